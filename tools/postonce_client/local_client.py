@@ -6,12 +6,13 @@ from contextlib import suppress
 from postonce.errors import InputError
 from postonce.model.effect import IN_LINE
 from postonce.storage.errors import StorageError
-from postonce_client.client import TEST_ALERT, TEST_SUBJECT, Client
+from postonce_client.client import Client
 from postonce_client.errors import Failure
 from postonce_client.explaining import explaining
 from postonce_client.local import alerts, config_checks
 from postonce_client.local.home import TICK, LocalHome
 from postonce_client.project import config_file
+from postonce_client.requests.checking import TEST_ALERT, TEST_SUBJECT
 from postonce_client.results import Changed, FeedsRead, Round
 
 

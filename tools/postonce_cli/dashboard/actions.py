@@ -12,8 +12,9 @@ from postonce.health.choices import FOR_SEVERAL
 from postonce_cli.dashboard import questions
 from postonce_cli.dashboard.notices import Outcome
 from postonce_cli.dashboard.view import View
-from postonce_client.client import Client, Decision
+from postonce_client.client import Client
 from postonce_client.errors import Declined, Failure, SignedOut
+from postonce_client.requests.deciding import Decision
 from postonce_client.results import Changed
 
 type Form = MultiDict[str, str]
