@@ -23,6 +23,7 @@ from postonce.clock import HOUR, MINUTE
 from postonce.health.snapshot import Snapshot
 from postonce.model.effect import Effect
 from postonce_client.reader import Reader
+from postonce_client.results import current_title
 
 INDEX_LAG = 5 * MINUTE
 """Allows for a late index, and for a writer's clock that differs from ours."""
@@ -48,7 +49,7 @@ class Listed:
 
     @property
     def title(self) -> str:
-        return max(self.effects, key=lambda each: each.changed_at).title or self.id
+        return current_title(self.effects) or self.id
 
     @property
     def public_at(self) -> float | None:

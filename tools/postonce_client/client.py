@@ -114,7 +114,8 @@ class Client(Submitting, Deciding, Checking):
             config and (effect.uncorrected or (effect.untouched and effect.state != "skipped"))
         ):
             return found
-        from postonce_client.as_shown import Previewer, ShownPost
+        from postonce.delivery.shown_post import ShownPost
+        from postonce_client.as_shown import Previewer
 
         if effect.uncorrected:
             return replace(found, changes=Previewer(self).changes(effect, config))

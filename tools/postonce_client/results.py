@@ -1,5 +1,6 @@
 """What the client's methods return. `msgspec.to_builtins` turns each into plain JSON values."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 from msgspec import Struct, convert
@@ -268,3 +269,11 @@ class Connection(Struct, frozen=True, kw_only=True):
     """Why the writer cannot use the account, if it cannot."""
     setup: list[SetupStep]
     """What the owner has yet to do outside postonce."""
+
+
+def current_title(posts: Iterable[Effect | Summary]) -> str:
+    """Return an article's title as its most recently changed post has it.
+
+    A post that follows no edits keeps the title that it was sent with.
+    """
+    return max(posts, key=lambda each: each.changed_at).title

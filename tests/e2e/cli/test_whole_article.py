@@ -50,6 +50,8 @@ def there(sandbox, title):
 
 def test_an_article_is_moved_reposted_and_retracted_by_its_title(postonce, sandbox, sent):
     sent("Kettle logic")
+    unquoted = postonce("reschedule", "Kettle", "logic", "9am")
+    assert (unquoted.status, "in quotes" in unquoted.err) == (2, True)
     moved = postonce("reschedule", "kettle LOGIC", "tomorrow", "9am")
     assert moved.status == 0
     assert re.search(r"later +scheduled +Due .* 09:00 E[SD]T", moved.out)

@@ -5,7 +5,7 @@ import json
 import httpx
 import pytest
 
-from postonce.articles.model import Picture
+from postonce.articles.model import Article, Picture
 from postonce.articles.notes import note
 from postonce.delivery import preview
 from postonce.platforms.nostr.events import npub
@@ -188,3 +188,16 @@ def test_what_a_platform_cannot_take_is_a_note_in_the_preview(platform, warning,
     images = [Picture(file="/a.jpg", alt="A bird")]
     written = note("Birds", images=images, content_warning=warning)
     assert said in preview.entry(written, [preview.unconfigured(platform)])["notes"][platform][0]
+
+
+@pytest.mark.parametrize(("words", "has_card"), [("See {url}", False), ("Type ${url}", True)])
+def test_images_replace_the_card_only_if_the_text_will_have_the_link(words, has_card):
+    article = Article(
+        title="Birds",
+        url=ARTICLE["url"],
+        image=PUBLIC[0]["url"],
+        images=tuple(Picture(**each) for each in PUBLIC),
+        text={"bluesky": (words,)},
+    )
+    (part,) = preview.entry(article, [preview.unconfigured("bluesky")])["posts"]["bluesky"]
+    assert ("card" in part) == has_card

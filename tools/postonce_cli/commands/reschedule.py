@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from shlex import quote
 
 from postonce.calendar.moments import EXAMPLES
+from postonce.errors import InputError
 from postonce_cli.terminal import options
 from postonce_cli.terminal.decided import report
 from postonce_cli.terminal.opening import client_for
@@ -21,8 +22,15 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     client, (name, to) = client_for(args), options.named(args)
-    with working("Moving the posts"):
-        decided = client.reschedule(name, " ".join(args.when), to=to)
+    try:
+        with working("Moving the posts"):
+            decided = client.reschedule(name, " ".join(args.when), to=to)
+    except InputError as error:
+        # Where a title ends cannot be guessed: think of `reschedule Black Friday 09:00`.
+        if len(args.when) == 1 or " " in name:
+            raise
+        hint = f'"{name}" was taken for the article. Put a title of several words in quotes.'
+        raise InputError(f"{error}\n{hint}") from None
     status = report(decided, args)
     tell_if_nothing_runs(client, decided.effects)
     if not args.json:

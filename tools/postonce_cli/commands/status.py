@@ -13,7 +13,7 @@ from postonce_cli.terminal.opening import client_for
 from postonce_cli.terminal.output import counted, print_json, say
 from postonce_cli.terminal.progress import working
 from postonce_client.client import Client
-from postonce_client.results import Summary
+from postonce_client.results import Summary, current_title
 
 FINISHED = 100
 
@@ -75,8 +75,7 @@ def _say_all(client: Client, effects: list[Effect], *, bounded: bool) -> None:
 
 
 def _say_article(zone: tzinfo, own: list[Effect], now: float) -> None:
-    # A post that follows no edits keeps its first title.
-    say(heading(max(own, key=lambda each: each.changed_at).title, own[0].article))
+    say(heading(current_title(own), own[0].article))
     width = width_of(Summary.of(effect, now) for effect in own)
     for effect in own:
         later = effect.backoff and effect.state in ("scheduled", "uncertain")

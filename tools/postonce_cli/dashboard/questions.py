@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 from hashlib import sha256
 
 from postonce.articles.model import Article
+from postonce.delivery.shown_post import ShownPost
 from postonce.health.choices import Choice, common_choices
 from postonce.ledger.items import ArticleRecord, Entry
 from postonce.model.effect import Effect
 from postonce.model.reasons import Code
 from postonce_cli.dashboard import changes
 from postonce_cli.dashboard.view import Cell, View
-from postonce_client.as_shown import ShownPost
 
 RECENT_STEPS = 3
 

@@ -9,13 +9,14 @@ from functools import cached_property
 
 from postonce.clock import DAY
 from postonce.config import Config
+from postonce.delivery.shown_post import ShownPost
 from postonce.errors import InputError
 from postonce.health.snapshot import Snapshot
 from postonce.ledger.control import Control
 from postonce.ledger.items import ArticleRecord
 from postonce.model.effect import Effect
 from postonce.platforms.base import SetupStep
-from postonce_client.as_shown import Previewer, ShownPost
+from postonce_client.as_shown import Previewer
 from postonce_client.client import Client
 from postonce_client.errors import SignedOut
 

@@ -7,7 +7,7 @@ from msgspec import Struct, to_builtins
 
 from postonce.model.reasons import Code
 from postonce_cli.terminal.output import one_line, print_json, say
-from postonce_client.results import Summary
+from postonce_client.results import Summary, current_title
 
 TITLE_WIDTH = 90
 
@@ -53,7 +53,7 @@ def say_effects(effects: Iterable[Summary]) -> None:
     for effect in effects:
         by_article.setdefault(effect.article, []).append(effect)
     for article, own in by_article.items():
-        say(heading(max(own, key=lambda each: each.changed_at).title, article))
+        say(heading(current_title(own), article))
         width = width_of(own)
         for effect in sorted(own, key=lambda each: (each.destination, each.key)):
             say(row(effect, width))

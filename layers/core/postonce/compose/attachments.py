@@ -1,16 +1,14 @@
 """Chooses which of an article's images a post gets, and says why any other is left out."""
 
-import re
 from dataclasses import replace
 
 from msgspec import structs
 
 from postonce.articles.model import Article, Picture
 from postonce.compose.model import CannotCompose, ImageRule, Style
+from postonce.compose.templates import names_in, needs_link
 from postonce.compose.text import utf16
 from postonce.model.destination import Destination
-
-_URL = re.compile(r"\{ ?url ?\}", re.IGNORECASE)
 
 
 def chosen(
@@ -75,8 +73,10 @@ def _keeps_its_card(article: Article, destination: Destination, style: Style) ->
     from_hugo = article.source_file and article.source_file.generator == "hugo"
     if from_hugo and not any(picture.alt for picture in article.images[1:]):
         return "in Hugo, `images` is a list of choices for the link's card"
-    words = " ".join(article.text.get(destination.name) or destination.text or (style.template,))
-    if (style.card or style.makes_card) and not (_URL.search(words) or article.url in words):
+    own_words = article.text.get(destination.name)
+    parts = own_words or destination.text or (style.template,)
+    filled = needs_link(parts) if own_words else any("url" in names_in(each) for each in parts)
+    if (style.card or style.makes_card) and not (filled or article.url in " ".join(parts)):
         return "they would replace the link's card, and the text has no {url}"
     return None
 

@@ -12,7 +12,7 @@ from postonce.compose import attachments, fitting, tracking
 from postonce.compose import notes as note_posts
 from postonce.compose.hashtags import hashtags
 from postonce.compose.model import CannotCompose, Draft, Pages, Protected, Style
-from postonce.compose.templates import names_in
+from postonce.compose.templates import names_in, needs_link, with_link
 from postonce.compose.text import fit, printable
 from postonce.model.destination import Destination
 
@@ -29,8 +29,6 @@ _NO_WARNING = (
     " word for word. Write the warning into it."
 )
 _CONTENT_PLACEHOLDERS = {"title", "summary", "body", "url"}
-_URL = re.compile(r"(?<![{$])\{ ?url ?\}", re.IGNORECASE)
-"""`{{url}}` and `${url}` are another language's, and stay as they are."""
 
 
 def compose(
@@ -107,11 +105,6 @@ def _title_and_summary(article: Article, link: str | None) -> tuple[str, str]:
     return title, summary
 
 
-def needs_link(own_words: Sequence[str]) -> bool:
-    """Say whether an article's `text.NAME` has `{url}`."""
-    return any(map(_URL.search, own_words))
-
-
 def _word_for_word(
     article: Article, destination: Destination, style: Style, url: str
 ) -> tuple[str, ...]:
@@ -122,7 +115,7 @@ def _word_for_word(
         raise CannotCompose(f"{key} is empty, or has an empty part; write it or remove it")
     if needs_link(parts) and not url:
         raise CannotCompose(f"{key} has {{url}}, but the article has no link; give it a `url`")
-    parts = tuple(_URL.sub(lambda _: url, part) for part in parts)
+    parts = tuple(with_link(part, url) for part in parts)
     _check_thread(parts, style)
     for number, part in enumerate(parts, 1):
         which = f"Part {number} of {key}" if len(parts) > 1 else key

@@ -1,7 +1,7 @@
 """Checks the owner's templates, and fills them with an article's words."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from string import Formatter
 from typing import NamedTuple
@@ -20,6 +20,8 @@ _MEANT = {
 }
 _SEPARATORS = " \t:,;|·•–—-→👉🔗"
 _PAIRS = ("()", "[]", "<>", '""', "''", "“”", "‘’", "«»", "**", "__")
+_URL_IN_OWN_WORDS = re.compile(r"(?<![{$])\{ ?url ?\}", re.IGNORECASE)
+"""`{{url}}` and `${url}` are another language's, and stay as they are."""
 
 
 class Piece(NamedTuple):
@@ -47,6 +49,16 @@ def check(template: str) -> None:
 def names_in(template: str) -> set[str]:
     """Return the placeholders that a template uses."""
     return {name for _, names in _lines(template) for name in names}
+
+
+def needs_link(own_words: Sequence[str]) -> bool:
+    """Say whether an article's `text.NAME` has `{url}`, the only placeholder that it takes."""
+    return any(map(_URL_IN_OWN_WORDS.search, own_words))
+
+
+def with_link(own_words: str, url: str) -> str:
+    """Return a part of an article's `text.NAME` with its `{url}` filled in."""
+    return _URL_IN_OWN_WORDS.sub(lambda _: url, own_words)
 
 
 def fill(template: str, values: Mapping[str, str]) -> list[Piece]:

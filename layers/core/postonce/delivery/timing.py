@@ -6,7 +6,7 @@ from dataclasses import replace as amended
 from postonce import platforms
 from postonce.calendar import filters, notation, schedule
 from postonce.clock import MINUTE
-from postonce.compose.draft import needs_link
+from postonce.compose.templates import needs_link
 from postonce.config import Config
 from postonce.delivery.attempt import Attempt
 from postonce.model import transitions

@@ -20,11 +20,11 @@ from postonce.clock import MINUTE
 from postonce.compose import images
 from postonce.compose.model import MAX_IMAGE_BYTES, CannotCompose, ImageNotLive, ImageRule
 from postonce.compose.notes import passed_over
+from postonce.delivery.shown_post import ShownPost
 from postonce.errors import InputError
 from postonce.model.destination import Destination
 from postonce_cli.dashboard.notices import Outcome
 from postonce_cli.dashboard.view import View
-from postonce_client.as_shown import ShownPost
 from postonce_client.errors import Failure
 
 MAX_UPLOAD_BYTES = limits.MAX_IMAGES * MAX_IMAGE_BYTES + 2**20
