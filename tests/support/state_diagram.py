@@ -1,4 +1,4 @@
-"""Writes the states and their transitions into docs/guarantee.md, from the table in the code.
+"""Writes the states and their transitions into docs/protocol.md, from the table in the code.
 
 uv run python -m tests.support.state_diagram
 """
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from postonce.model.transitions import NEW, OPEN, STATES, TRANSITIONS
 
-PAGE = Path(__file__).parents[2] / "docs/guarantee.md"
+PAGE = Path(__file__).parents[2] / "docs/protocol.md"
 _BLOCK = re.compile(r"(?<=<!-- states -->\n).*(?=<!-- /states -->)", re.S)
 
 
