@@ -14,7 +14,7 @@ class Figure:
     met: bool | None = None
     """None if it has no target."""
     profile: str = ""
-    """Where the time went. The page shows it if the target is missed."""
+    """Where the time went. It is printed if the target is missed."""
 
 
 @dataclass(frozen=True)
@@ -61,13 +61,8 @@ def blocks(results):
         if each.met is not None
     ]
     others = [(each.what, each.measured) for each in figures if each.met is None]
-    missed = [f"- **{each.what}.** {each.profile}" for each in figures if each.met is False]
-    profiles = "\n\nWhere the time goes, for each missed target:\n\n" + "\n".join(missed)
     return [
-        Block(
-            "targets",
-            table(("What", "Target", "Measured", "Result"), targets) + (profiles if missed else ""),
-        ),
+        Block("targets", table(("What", "Target", "Measured", "Result"), targets)),
         Block("others", table(("What", "Measured"), others)),
         *(each for each in results if isinstance(each, Block)),
     ]

@@ -17,12 +17,13 @@ from postonce.compose.model import (
 from postonce.config import Config, Source
 from postonce.delivery.checks import with_own_words
 from postonce.delivery.preview import unconfigured
-from postonce.delivery.shown_post import ShownPost, as_sent, composed, style_of
+from postonce.delivery.shown_post import ShownPost, as_sent, composed
 from postonce.delivery.timing import creates_page
 from postonce.ledger.files import Files
 from postonce.model.destination import Destination
 from postonce.model.effect import Effect, effect_key
 from postonce.net.web import Web
+from postonce.platforms import style_of
 from postonce_client.reader import Reader
 
 FETCH_SECONDS = 5.0

@@ -19,7 +19,7 @@ def entry(note: Article, destinations: Sequence[Destination], *, named: bool) ->
     shown = preview.entry(note, destinations, media)
     shown["id"] = local_images.id_of(note)
     for each in () if named else destinations:
-        style = platforms.load(each.platform).style(each)
+        style = platforms.style_of(each)
         if why := passed_over(note, style, named=False) or filters.objection(each, note, "", ()):
             shown["posts"][each.name], shown["notes"][each.name] = [], [why]
     return shown

@@ -10,8 +10,9 @@ from postonce.articles import identity
 from postonce.articles.model import Article
 from postonce.clock import iso
 from postonce.config import Source
-from postonce.delivery.shown_post import ShownPost, composed, style_of
+from postonce.delivery.shown_post import ShownPost, composed
 from postonce.model.destination import Destination
+from postonce.platforms import style_of
 
 if TYPE_CHECKING:
     from postonce.compose.media import Media

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from postonce import platforms
 from postonce.articles.model import Article, Picture
 from postonce.compose import attachments
 from postonce.compose.draft import compose
@@ -20,6 +19,7 @@ from postonce.compose.model import (
 )
 from postonce.config import Source
 from postonce.model.destination import Destination
+from postonce.platforms import style_of
 
 if TYPE_CHECKING:
     from postonce.compose.media import Media
@@ -75,10 +75,6 @@ class ShownPost:
         yield from ((label, line) for label, line in named.items() if line)
         yield from (("Image", f"{each.url or 'a file'} {each.alt}") for each in self.pictures)
         yield from (("Note", note) for note in self.notes)
-
-
-def style_of(destination: Destination) -> Style:
-    return platforms.load(destination.platform).style(destination)
 
 
 def composed(

@@ -171,7 +171,7 @@ def _or_its_replacement(attempt: Attempt, key: str) -> Effect | None:
 
 def creates_page(destination: Destination) -> bool:
     """Say whether the destination's post is itself a page that others can link to."""
-    return platforms.load(destination.platform).style(destination).creates_page
+    return platforms.style_of(destination).creates_page
 
 
 def _is_half_planned(attempt: Attempt) -> bool:

@@ -69,7 +69,7 @@ def read_back(attempt: Attempt, post: Post) -> tuple[Post, str]:
 def _claim_page(attempt: Attempt) -> None:
     """Make a new page's URL an alias of the article, for when it turns up in a feed."""
     effect, destination = attempt.effect, attempt.destination
-    if effect.url and platforms.load(effect.platform).style(destination).creates_page:
+    if effect.url and platforms.style_of(destination).creates_page:
         owner = attempt.ledger.articles.claim_alias(effect.article, identity.url_alias(effect.url))
         if owner != effect.article:
             _take_back(attempt, owner)

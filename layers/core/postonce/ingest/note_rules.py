@@ -22,7 +22,7 @@ ECHO_TIME = 7 * DAY
 
 def goes_to(note: Article, destination: Destination) -> bool:
     """Say whether a note that names no destination goes to this one."""
-    style = platforms.load(destination.platform).style(destination)
+    style = platforms.style_of(destination)
     return not notes.passed_over(note, style, named=False)
 
 

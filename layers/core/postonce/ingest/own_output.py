@@ -85,7 +85,7 @@ def find(
         if any(_same_post(arrival, post.receipt.url) for post in effect.posts):
             return Echo(record, effect.destination, certain=True)
         if destination and not effect.untouched and not effect.url:
-            makes_page = platforms.load(effect.platform).style(destination).creates_page
+            makes_page = platforms.style_of(destination).creates_page
             if _could_be(arrival, effect, said, makes_page=makes_page):
                 doubtful = Echo(record, effect.destination, certain=False)
     return doubtful

@@ -80,7 +80,7 @@ def _receipt_at(run: WriterRun, effect: Effect, url: str, part: int) -> Receipt 
 def _refuse_known_address(run: WriterRun, effect: Effect, article: Article, url: str) -> None:
     """Refuse the article's own URL and those of its other posts, which are the usual slips."""
     destination, given = run.destination_of(effect), clean(url)
-    is_page = destination and platforms.load(effect.platform).style(destination).creates_page
+    is_page = destination and platforms.style_of(destination).creates_page
     if article.url and clean(article.url) == given and not is_page:
         raise InputError(f"url: that is the article itself; give its post on {effect.destination}")
     record = run.ledger.articles.get(effect.article)

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from postonce.compose.model import Style
     from postonce.model.destination import Destination
     from postonce.platforms.base import Platform
 
@@ -41,3 +42,8 @@ def load(name: str) -> "type[Platform[Any]]":
 def for_destination(destination: "Destination") -> "type[Platform[Any]]":
     """Return the class that connects and posts for a destination with these settings."""
     return load(destination.platform).variant(destination)
+
+
+def style_of(destination: "Destination") -> "Style":
+    """Return how a post for this destination is to be written: its template, limits and images."""
+    return load(destination.platform).style(destination)

@@ -131,7 +131,7 @@ def _posts(
 ) -> Iterator[tuple[Destination, bool, ShownPost]]:
     """Yield each destination that takes notes. It is ticked where `postonce post` would go."""
     for each in view.config.destinations.values():
-        style = platforms.load(each.platform).style(each)
+        style = platforms.style_of(each)
         if not passed_over(written, style, named=True):
             unusual = passed_over(written, style, named=False)
             unusual = unusual or filters.objection(each, written, "", ())
