@@ -30,12 +30,13 @@ from postonce_sandbox import accounts, lambda_api, permissions, project, resourc
 from postonce_sandbox.aws import Moto, service_of
 from postonce_sandbox.feeds import Web
 from postonce_sandbox.functions import Answer, Function
-from postonce_sandbox.internet import Internet
+from postonce_sandbox.internet import Fault, Internet
 from postonce_sandbox.server import Server
 from postonce_sandbox.template import Template
 from postonce_sandbox.triggers import Triggers
 
 POSTS_PATH = "/_sandbox/posts"
+LOSE_ANSWER_PATH = "/_sandbox/lose-answer"
 
 _running = threading.Lock()
 
@@ -248,7 +249,19 @@ class Sandbox:
                 return _answer_forwarded(request, self._web.handle_request)
             case path if path == POSTS_PATH:
                 return httpx.Response(200, json=self.posts())
+            case path if path == LOSE_ANSWER_PATH:
+                return self._lose_answer(request)
         return self._aws(request)
+
+    def _lose_answer(self, request: httpx.Request) -> httpx.Response:
+        """Lose the answer to the next post on the platform that the request's body names."""
+        platform = request.content.decode(errors="replace").strip()
+        with self._stand_in_lock:
+            known = sorted(self.internet.stand_ins)
+            if platform not in known:
+                return httpx.Response(400, text=f"POST one of these names: {', '.join(known)}\n")
+            self.internet.faults.append(Fault(platform=platform, mishap="response lost"))
+        return httpx.Response(200, text=f"{platform} will store the next post, and not answer.\n")
 
     def _aws(self, request: httpx.Request) -> httpx.Response:
         if denial := self.permissions.denial(request):

@@ -74,6 +74,18 @@ def test_a_destination_is_connected_and_anyone_can_count_its_posts(sandbox):
     assert [post["text"] for post in posts["telegram"]] == ["Grüße"]
 
 
+def test_anyone_can_lose_one_answer_of_a_configured_platform(sandbox):
+    lose = f"{sandbox.url}/_sandbox/lose-answer"
+    refused = httpx.post(lose, content="chat", trust_env=False)
+    assert (refused.status_code, refused.text) == (400, "POST one of these names: telegram\n")
+    assert httpx.post(lose, content="telegram", trust_env=False).is_success
+    url, body = message(sandbox)
+    with pytest.raises(httpx.ReadTimeout):
+        platforms(sandbox).post(url, json=body)
+    assert platforms(sandbox).post(url, json=body).is_success
+    assert len(sandbox.posts()["telegram"]) == 2
+
+
 @pytest.mark.parametrize(
     ("mishap", "error", "posts"),
     [
