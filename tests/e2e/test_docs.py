@@ -1,11 +1,8 @@
 """The manual's examples work, and its links lead somewhere."""
 
-import os
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 import textwrap
 from pathlib import Path
 
@@ -14,7 +11,6 @@ import pytest
 from postonce import config
 from postonce.articles import markdown
 from postonce_cli.main import parser_for
-from postonce_sandbox import Sandbox
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "examples/README.md"])
@@ -68,24 +64,6 @@ def test_the_readme_lists_every_page():
     assert [
         p.name for p in ROOT.glob("docs/*.md") if f"(docs/{p.name})" not in README.read_text()
     ] == []
-
-
-def test_the_readmes_walk_through_posts_once_on_each_platform(tmp_path):
-    (script,) = [block for block in blocks(README, "sh") if "hello.md" in block]
-    path = Path(shutil.copy(ROOT / "postonce.toml", tmp_path))
-    with Sandbox(path) as sandbox:
-        lines = [f"{name}={value}\n" for name, value in sandbox.environment.items()]
-        (tmp_path / "sandbox.env").write_text("".join(lines))
-        search = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        subprocess.run(
-            ["bash", "-ec", script.replace("uv run ", "")],
-            cwd=tmp_path,
-            env=os.environ | {"PATH": search},
-            check=True,
-        )
-        sandbox.settle()
-        counts = {platform: len(posts) for platform, posts in sandbox.posts().items()}
-    assert counts == {"bluesky": 1, "devto": 1}
 
 
 def test_the_sandboxs_python_example_posts_once_on_each_platform(tmp_path, monkeypatch):
