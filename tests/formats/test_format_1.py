@@ -6,7 +6,7 @@ import pytest
 
 from postonce.health.choices import choices
 from postonce.ledger.documents import decode
-from postonce.model.effect import Effect
+from postonce.model.effect import OTHER_TIMING, Effect
 from postonce.model.reasons import Code
 
 
@@ -37,6 +37,18 @@ def opened(state, reason, **more):
 )
 def test_a_reason_gets_its_code(state, reason, code):
     assert opened(state, reason).code is code
+
+
+@pytest.mark.parametrize(
+    ("reason", "more", "timing"),
+    [
+        ("In line, at most 1 a day", {"bumped_to": 5.0}, OTHER_TIMING),
+        ("Waits for its post on dev", {}, OTHER_TIMING),
+        ("Due Mon 2027-01-04 09:00 UTC", {}, ""),
+    ],
+)
+def test_a_paced_post_counts_as_released_if_the_upgrade_finds_it_unpaced(reason, more, timing):
+    assert opened("scheduled", reason, **more).timing == timing
 
 
 def test_a_held_look_alike_still_offers_same_as():

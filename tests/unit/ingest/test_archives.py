@@ -46,29 +46,3 @@ def test_already_posted_also_stops_what_a_cap_was_pacing(blog):
     submit(blog, ARCHIVE, already_posted=True)
     blog.stack.live_through(3)
     assert blog.outcome == (1, 0)
-
-
-def without_the_cap(blog):
-    blog.configure(chat="discord")
-    blog.stack.ingest()
-    blog.stack.settle()
-
-
-def test_taking_the_cap_away_holds_the_rest_until_it_is_asked_for(blog):
-    blog.configure(chat={"platform": "discord", "per_day": 1})
-    submit(blog, ARCHIVE)
-    without_the_cap(blog)
-    assert blog.outcome == (1, 6)
-    blog.stack.resolve(blog.held[0], "approve")
-    assert blog.outcome == (2, 5)
-    submit(blog, ARCHIVE, backfill=True)
-    assert blog.outcome == (7, 0)
-
-
-@pytest.mark.parametrize("at_first", [False, True])
-def test_taking_the_cap_away_releases_a_backfill(blog, at_first):
-    blog.configure(chat={"platform": "discord", "per_day": 1})
-    submit(blog, ARCHIVE, backfill=at_first)
-    submit(blog, ARCHIVE, backfill=True)
-    without_the_cap(blog)
-    assert blog.outcome == (7, 0)

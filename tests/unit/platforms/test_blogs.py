@@ -199,3 +199,16 @@ def test_an_archive_that_was_held_and_then_approved_is_emailed_to_nobody(mocked_
     stack.resolve(stack.effects()[0], "approve")
     stack.settle()
     assert (len(stack.posts("ghost")), stack.internet["ghost"].emailed) == (1, [])
+
+
+@pytest.mark.parametrize("source", [{}, {"hold": True}], ids=["at once", "once approved"])
+def test_an_archive_that_a_daily_cap_paces_is_emailed_to_nobody(mocked_aws, source):
+    stack = QuickStack()
+    ghost = {"platform": "ghost", "newsletter": "default-newsletter", "per_day": 1}
+    stack.configure({"sources": {"files": {"queue": True} | source}}, it=ghost)
+    titles = "Ants", "Bees", "Cats", "Dogs", "Eels", "Foxes"
+    stack.submit(*({"id": t, "title": t, "body": f"{t}.", "date": "2020-01-01"} for t in titles))
+    if source:
+        stack.resolve(stack.effects()[0], "approve")
+    stack.settle()
+    assert (len(stack.posts("ghost")), stack.internet["ghost"].emailed) == (1, [])

@@ -43,7 +43,7 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--url", help="with posted: the post's address")
     parser.add_argument("--article", metavar="ID", help="with same-as: the other article")
     parser.add_argument(
-        "--all", action="store_true", help="for every recipient of a mailing with the same question"
+        "--all", action="store_true", help="for a whole mailing, or all that a config edit released"
     )
     options.version(parser)
 
@@ -79,7 +79,7 @@ def run(args: Namespace) -> int:
 
 
 def _answer_mailing(client: Client, found: list[Effect], args: Namespace) -> int:
-    """Give the answer for every recipient who is asked about alike with the named post."""
+    """Give the answer for every post that is asked about alike with the named post."""
     if args.decision not in FOR_SEVERAL or args.url:
         raise InputError(f"--all: it goes with {', '.join(FOR_SEVERAL)}, and with no --url")
     fitting = [each for each in found if args.decision in (c.decision for c in choices(each))]
@@ -88,9 +88,10 @@ def _answer_mailing(client: Client, found: list[Effect], args: Namespace) -> int
     if not asked:
         raise InputError(f"--all: no such post is waiting for the answer {args.decision}")
     first = naming.only(options.named(args)[0], list(asked.values()))
-    alike = [each for each in client.with_siblings(found) if asked_alike(each) in asked]
+    others = client.status(finished=1) if first.released_by_config else client.with_siblings(found)
+    alike = [each for each in others if asked_alike(each) in asked]
     if args.version not in (None, joint_version(alike)):
-        message = "The mailing has changed since you looked. Nothing was done; look again"
+        message = "The posts have changed since you looked. Nothing was done; look again"
         raise Declined({"status": "stale", "message": message})
     if args.version is None and args.decision == "not-posted":
         warn(f"This is for {len(alike):,} recipients, of whom this is one:")

@@ -46,7 +46,8 @@ class Deciding(Requester):
     def resolve_all(self, versions: Mapping[str, int], decision: Decision) -> Decided:
         """Give one answer about many effects, such as a mailing's, each by its key and version.
 
-        The decision is posted, not-posted, retry, skip or dismiss.
+        The decision is posted, not-posted, retry, skip, dismiss or approve. Of held posts, it
+        takes only those that an edit of the config released.
         """
         return self._decide({"action": "resolve-all", "decision": decision}, versions, ())
 

@@ -1,6 +1,7 @@
 """The settings of `postonce.toml`, once they are parsed and checked."""
 
 from functools import cached_property
+from hashlib import sha256
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
@@ -70,6 +71,12 @@ class Config(General, frozen=True, kw_only=True, dict=True):
         """Whether a daily cap slows the destination, its own or that of one which it follows."""
         leader = self.destinations[destination.after] if destination.after else None
         return bool(destination.per_day or (leader and self.paces(leader)))
+
+    def timing(self, destination: Destination) -> str:
+        """Return a digest of the settings that say when the destination's posts go."""
+        leader = self.destinations[destination.after].lane if destination.after else None
+        own = destination.delay, sorted(destination.at), destination.per_day, destination.again
+        return sha256(repr((leader, *own)).encode()).hexdigest()[:8]
 
     def successor_for(self, effect: Effect) -> Destination | None:
         """Return the effect's destination if it now names another account, as after a rename."""

@@ -156,6 +156,10 @@ class Lane:
         """Set when the daily check is next due."""
         self._store(replace(self.state, due=due))
 
+    def note_released(self, released: dict[str, float]) -> None:
+        """Store which posts an edit of the config has lately let go."""
+        self._store(replace(self.state, released=released))
+
     def _waits(self, now: float) -> bool:
         return self.state.wait_until > now
 

@@ -8,6 +8,7 @@ from postonce.calendar import filters, notation, schedule
 from postonce.clock import MINUTE
 from postonce.compose.templates import needs_link
 from postonce.config import Config
+from postonce.delivery import releases
 from postonce.delivery.attempt import Attempt
 from postonce.model import transitions
 from postonce.model.destination import Destination
@@ -43,8 +44,14 @@ def turn(attempt: Attempt) -> Turn | Change:
         objection = filters.objection(destination, attempt.article, effect.source, config.sources)
         if objection:
             return transitions.parked(effect, Reason(Code.FILTERED, objection))
-    if effect.paced and effect.untouched and not (effect.send_at or config.paces(destination)):
-        return transitions.unpaced(effect)
+    found = _by_its_time(attempt)
+    if isinstance(found, Change):
+        return releases.still_waiting(attempt, found)
+    return releases.hold(attempt) or found
+
+
+def _by_its_time(attempt: Attempt) -> Turn | Change:
+    effect, destination = attempt.effect, attempt.destination
     ready_at = _repeat_time(attempt) if effect.repeat else effect.ready_at
     if isinstance(ready_at, Change):
         return ready_at

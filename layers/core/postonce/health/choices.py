@@ -48,7 +48,7 @@ CORRECT = {
     "retry": RETRY,
 }
 KEEP = Choice("keep", "Keep it as it is", "To keep the post as it is")
-FOR_SEVERAL = ("posted", "not-posted", "retry", "skip", "dismiss")
+FOR_SEVERAL = ("posted", "not-posted", "retry", "skip", "dismiss", "approve")
 """The decisions that one request can give for many effects."""
 
 
@@ -142,7 +142,12 @@ def mailing_fixes(effects: Sequence[Effect]) -> tuple[Fix, ...]:
 
 
 def asked_alike(effect: Effect) -> Hashable:
-    """Return what is equal among the recipients of one mailing who pose the same question."""
+    """Return what is equal among effects that one answer is for.
+
+    Those are a mailing's with the same question, or an account's that a config edit released.
+    """
+    if effect.released_by_config:
+        return effect.lane
     mailing = effect.lane, effect.article, effect.occurrence
     return *mailing, effect.state, bool(effect.feedback), effect.unremoved, choices(effect)
 

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from postonce.clock import MINUTE
 from postonce.health.choices import choices, mailing_fixes
 from postonce.health.evidence import facts
@@ -28,13 +30,16 @@ _TITLES: dict[Kind, str] = {
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     groups: dict[tuple[Kind, str], list[Effect]] = defaultdict(list)
     for effect in snapshot.effects:
-        if kind := _kind(effect):
+        if effect.released_by_config:
+            groups["held", effect.lane].append(effect)
+        elif kind := _kind(effect):
             mailing = effect.lane, effect.occurrence, *(each.decision for each in choices(effect))
             groups[kind, f"{effect.article}{effect.code if kind == 'held' else mailing}"].append(
                 effect
             )
     for (kind, _), effects in groups.items():
-        yield _finding(snapshot, kind, effects)
+        found = _finding(snapshot, kind, effects)
+        yield _for_whole_stock(found, effects) if effects[0].released_by_config else found
 
 
 def _kind(effect: Effect) -> Kind | None:
@@ -80,6 +85,17 @@ def _finding(snapshot: Snapshot, kind: Kind, effects: list[Effect]) -> Finding:
         fixes=mailing_fixes(decided),
         effects=tuple(Seen(effect.key, effect.version) for effect in decided),
         email_at=since + UNCERTAIN_PATIENCE if passing else 0.0,
+    )
+
+
+def _for_whole_stock(found: Finding, effects: list[Effect]) -> Finding:
+    """Widen the finding about an account's first released post to all of them."""
+    first, stock = effects[0], counted(len({each.article for each in effects}), "article")
+    return replace(
+        found,
+        id=f"held:{first.lane}:{first.code}",
+        title=f"{first.destination} has {stock} held back after an edit of the config",
+        fixes=mailing_fixes(effects),
     )
 
 

@@ -1,6 +1,6 @@
 """Records each arriving article as new, held or an edit, and gives it its effects."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,6 +13,7 @@ from postonce.ingest import agents, archives, choosing, edits, planning, refusal
 from postonce.ingest.arrival import Arrival
 from postonce.ingest.catalogue import Catalogue
 from postonce.ingest.identification import Identifier, New, Same
+from postonce.ingest.planning import Terms
 from postonce.ledger import standing
 from postonce.ledger.items import ArticleRecord, OldSubmissions
 from postonce.ledger.ledger import Ledger
@@ -132,8 +133,8 @@ class Admission:
         record = record.first_held(hold) if hold else record
         unclear = None if arrival.to else choosing.doubt(article, self._config)
         record = replace(record, suspension=unclear)
-        holds, tally = self._holds(arrival, hold or unclear, now)
-        plans = planning.plans(self._config, arrival, article, record, holds, now)
+        terms, tally = self._terms(arrival, hold or unclear, now)
+        plans = planning.plans(self._config, arrival, article, record, terms)
         effects = self._store(replace(record, plans=plans), new.aliases, new.hints, tally)
         held = hold or any(effect.state == "held" for effect in effects)
         outcome: Outcome = "recorded" if arrival.already_posted else "held" if held else "new"
@@ -158,10 +159,10 @@ class Admission:
         if wanted := arrival.to or self._newly_wanted(arrival, before, record, now):
             skipped = self._revivable(record, wanted)
             if skipped or self._lacks(record, wanted):
-                holds, tally = self._holds(arrival, self._hold_for_more(arrival, record), now)
-                effects += self._revive(skipped, record, arrival, holds, now)
+                terms, tally = self._terms(arrival, self._hold_for_more(arrival, record), now)
+                effects += self._revive(skipped, record, arrival, terms, now)
                 article = content.load(record.content, Article)
-                plans = planning.plans(self._config, arrival, article, record, holds, now, wanted)
+                plans = planning.plans(self._config, arrival, article, record, terms, wanted)
                 record = replace(record, plans=plans)
         aliases = [alias for alias in arrival.aliases if not catalogue.owner(alias)]
         aliases = aliases if len(record.aliases) < MAX_KEPT_ALIASES else []
@@ -192,17 +193,17 @@ class Admission:
     def _lacks(self, record: ArticleRecord, names: Sequence[str]) -> bool:
         return not set(planning.first_keys(self._config, names, record.id)) <= set(record.effects)
 
-    def _holds(
+    def _terms(
         self, arrival: Arrival, hold: Reason | None, now: float
-    ) -> tuple[Callable[[str], Reason | None], OldSubmissions | None]:
-        """Return the hold for each destination's name, and the tally to store if it has grown."""
+    ) -> tuple[Terms, OldSubmissions | None]:
+        """Return the terms for the arrival's new effects, and the tally to store if it grew."""
         if not archives.is_old(arrival, now):
-            return lambda name: hold, None
+            return Terms(lambda name: hold, archives.came_in_bulk(arrival, now)), None
         tally = archives.counted(self._ledger.articles.old_submissions(), now)
         flooded = archives.floods(tally, self._old_to_come)
         config = self._config
         held = {n for n, each in config.destinations.items() if flooded and not config.paces(each)}
-        return lambda name: hold or (archives.HOLD if name in held else None), tally
+        return Terms(lambda name: hold or (archives.HOLD if name in held else None), flooded), tally
 
     def _hold_for_more(self, arrival: Arrival, record: ArticleRecord) -> Reason | None:
         """Return the hold on effects that a known article gains. Naming them gets round none."""
@@ -219,8 +220,6 @@ class Admission:
                 return transitions.skipped_by_person(effect, planning.ALREADY_POSTED)
             if chosen and effect.state == "held" and effect.code is Code.ARCHIVE:
                 return transitions.approved(effect, "It was submitted again with --backfill", now)
-            if chosen and waits and effect.paced:
-                return Change(replace(effect, paced=False))
             return None
 
         if not (arrival.backfill or arrival.already_posted):
@@ -269,7 +268,7 @@ class Admission:
         keys: list[str],
         record: ArticleRecord,
         arrival: Arrival,
-        holds: Callable[[str], Reason | None],
+        terms: Terms,
         now: float,
     ) -> list[Effect]:
         def revive(effect: Effect) -> Change | None:
@@ -278,9 +277,8 @@ class Admission:
             named = self._config.destination_for(effect.platform, effect.target, effect.destination)
             wanted = replace(standing.updated(effect, record), waived=("filters",))
             wanted = replace(wanted, refusable=bool(named and named.refuses))
-            hold = holds(effect.destination)
-            wanted = replace(wanted, archive=archives.is_part_of_one(arrival, hold, now))
-            return transitions.revived(wanted, hold, now)
+            wanted = replace(wanted, archive=terms.archive, timing="")
+            return transitions.revived(wanted, terms.hold(effect.destination), now)
 
         return self._ledger.effects.amend_each(keys, revive)
 
@@ -292,8 +290,6 @@ class Admission:
         tally: OldSubmissions | None,
     ) -> list[Effect]:
         now = self._ledger.runtime.clock.now()
-        if tally and archives.floods(tally, self._old_to_come):
-            record = replace(record, plans=archives.marked(record.plans))
         record, intakes = refusals.decided(self._ledger, self._config, record, now)
         stored = self._catalogue.save(record, aliases, hints, tally, intakes)
         finished, effects = self._ledger.articles.finish(stored)

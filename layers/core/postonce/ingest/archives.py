@@ -1,12 +1,10 @@
 """Keeps a submitted archive from flooding the accounts, in however many batches it comes."""
 
-from collections.abc import Iterable
-
 from msgspec.structs import replace
 
 from postonce.clock import DAY
 from postonce.ingest.arrival import Arrival
-from postonce.ledger.items import OldSubmissions, Plan
+from postonce.ledger.items import OldSubmissions
 from postonce.model.reasons import Code, Reason
 
 MOST_AT_ONCE = 5
@@ -29,11 +27,13 @@ def is_old(arrival: Arrival, now: float) -> bool:
     return old and arrival.route == "submit" and not asked_for
 
 
-def is_part_of_one(arrival: Arrival, hold: Reason | None, now: float) -> bool:
-    """Whether it is held as part of an archive, or is backfilled and not known to be recent."""
+def came_in_bulk(arrival: Arrival, now: float) -> bool:
+    """Whether it is backfilled, or one of many that a feed shows at once, and may well be old."""
     date = arrival.article.date
-    recent = date is not None and date.timestamp() >= now - OLDEST
-    return hold == HOLD or (arrival.backfill and not recent)
+    if date is None:
+        return arrival.backfill
+    one_of_many = arrival.hold is not None and arrival.hold.code is Code.MANY_AT_ONCE
+    return (arrival.backfill or one_of_many) and date.timestamp() < now - OLDEST
 
 
 def counted(tally: OldSubmissions, now: float) -> OldSubmissions:
@@ -44,8 +44,3 @@ def counted(tally: OldSubmissions, now: float) -> OldSubmissions:
 
 def floods(tally: OldSubmissions, still_to_come: int) -> bool:
     return len(tally.times) + still_to_come > MOST_AT_ONCE
-
-
-def marked(plans: Iterable[Plan]) -> tuple[Plan, ...]:
-    """Mark those of an archive's plans that a daily cap has spared a hold."""
-    return tuple(replace(each, paced=each.state == "scheduled") for each in plans)

@@ -1,4 +1,6 @@
-"""Ends the skip of a parked effect once the config no longer rules it out."""
+"""Ends a skip or a hold that an edit of the config caused, once a later edit allows."""
+
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -23,6 +25,8 @@ STALE = 7 * DAY
 def reconsider(ledger: Ledger, config: Config, effect: Effect) -> bool:
     """Revive the effect or move it, if the config allows. Returns False if that must be retried."""
     now = ledger.runtime.clock.now()
+    if effect.released_by_config:
+        ledger.effects.amend_found([effect], partial(_paced_again, config, now))
     if not effect.parked:
         return True
     if destination := config.destination_for(effect.platform, effect.target, effect.destination):
@@ -34,6 +38,13 @@ def reconsider(ledger: Ledger, config: Config, effect: Effect) -> bool:
         parked = sorted((each for each in every if each.parked), key=lambda e: e.occurrence)
         return all(_move(ledger, each, successor, now) for each in parked)
     return True
+
+
+def _paced_again(config: Config, now: float, effect: Effect) -> Change | None:
+    """End the hold of a released effect if the edit is undone, or there is a daily cap."""
+    destination = config.destination_for(effect.platform, effect.target, effect.destination)
+    paced = destination and (destination.per_day or effect.timing == config.timing(destination))
+    return transitions.hold_ended(effect, now) if paced and effect.released_by_config else None
 
 
 def _still_applies(
@@ -88,7 +99,7 @@ def _move(ledger: Ledger, effect: Effect, destination: Destination, now: float) 
         why = hold or Reason(Code.NEW, f"It was waiting for {effect.target}")
         plan = planning.plan(destination, [slot], "held" if hold else "scheduled", why, chosen=True)
         plan = replace(plan, asked_at=effect.created_at if effect.repost else None)
-        return replace(record, plans=(plan,))
+        return replace(record, plans=(replace(plan, timing=effect.timing, archive=effect.archive),))
 
     articles = ledger.articles
     articles.finish(articles.existing(effect.article))

@@ -1,12 +1,13 @@
 """Which effects an article gets. Whatever will not be sent is planned too, with its reason."""
 
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from postonce.articles.model import Article
 from postonce.config import Config
-from postonce.ingest import archives, choosing, note_rules
+from postonce.ingest import choosing, note_rules
 from postonce.ingest.arrival import Arrival
 from postonce.ledger.items import ArticleRecord, Plan
 from postonce.model.destination import Destination
@@ -16,18 +17,26 @@ from postonce.model.reasons import Code, Reason
 ALREADY_POSTED = Reason(Code.ALREADY_POSTED, "It was submitted as already posted")
 
 
+@dataclass(frozen=True)
+class Terms:
+    """How an arrival's effects begin."""
+
+    hold: Callable[[str], Reason | None]
+    """Gives the hold for a destination's name."""
+    archive: bool
+
+
 def plans(
     config: Config,
     arrival: Arrival,
     article: Article,
     record: ArticleRecord,
-    holds: Callable[[str], Reason | None],
-    now: float,
+    terms: Terms,
     to: Collection[str] = (),
 ) -> tuple[Plan, ...]:
     """Plan the effects that the record lacks, each before those that wait for it.
 
-    `holds` gives the hold for a destination's name. With `to`, no filter applies.
+    With `to`, no filter applies.
     """
     to = to or arrival.to
     wanted = [each for each in config.destinations.values() if not to or each.name in to]
@@ -61,12 +70,14 @@ def plans(
         why = Reason(Code.NEW, f"New in {arrival.source}")
         if skip := ALREADY_POSTED if arrival.already_posted else objection:
             state, why = "skipped", skip
-        elif hold := holds(destination.name):
+        elif hold := terms.hold(destination.name):
             state, why = "held", hold
         if slots:
             chosen = bool(to) or destination.name in article.to
             planned = plan(destination, slots, state, why, chosen=chosen)
-            result.append(replace(planned, archive=archives.is_part_of_one(arrival, why, now)))
+            result.append(
+                replace(planned, timing=config.timing(destination), archive=terms.archive)
+            )
     return tuple(result)
 
 

@@ -216,7 +216,7 @@ def _planned(record: ArticleRecord, plan: Plan, target: str, occurrence: int) ->
         order=record.order,
         waived=("filters",) if plan.chosen else (),
         refusable=plan.refusable,
-        paced=plan.paced and not occurrence,
+        timing=plan.timing,
         archive=plan.archive,
         skipped_by_person=plan.code is Code.ALREADY_POSTED,
         resumed=plan.chosen and bool(record.effects),

@@ -55,7 +55,7 @@ class Plan(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """For a repost, which is neither as old as its article nor bound to that one's date."""
     replaces: bool = False
     refusable: bool = False
-    paced: bool = False
+    timing: str = ""
     archive: bool = False
 
     @property
@@ -215,6 +215,8 @@ class LaneState(Item, frozen=True, kw_only=True, omit_defaults=True):
     warning: str = ""
     text_limit: int | None = None
     """What its server last said that a post may hold, if that is not the platform's usual limit."""
+    released: dict[str, float] = field(default_factory=dict)
+    """The few posts that an edit of the config last let go, and when."""
 
 
 class Line(Item, frozen=True, kw_only=True, omit_defaults=True):

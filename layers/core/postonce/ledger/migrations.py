@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from postonce.articles import identity, similarity
 from postonce.articles.model import Article
 from postonce.ledger.items import ArticleRecord, FeedState, Plan
-from postonce.model.effect import Effect
+from postonce.model.effect import OTHER_TIMING, Effect
 from postonce.model.reasons import Code
 from postonce.model.stored import Item
 
@@ -44,6 +44,9 @@ def from_format_1[T: Item](item: T) -> T:
         by_person = item.state == "skipped" and item.warning_seen
         look = re.search(r"Look at (\S+)", item.reason)
         fields = _coded(item) | {"skipped_by_person": by_person, "look_at": look and look[1]}
+        # It kept no timing settings, and the deploy that upgrades may also take a cap away.
+        if item.bumped_to or fields["code"] is Code.FOLLOWS:
+            fields["timing"] = OTHER_TIMING
     elif isinstance(item, ArticleRecord):
         fields = {"plans": tuple(replace(plan, **_coded(plan)) for plan in item.plans)}
         if item.held:

@@ -18,6 +18,8 @@ UNNAMED = "said:"
 """Begins the id of a post that a person vouched for without a URL that tells its real id."""
 REPOSTS_FROM = 1000
 """Repost N is occurrence 1000 + N, far above any that `again` makes. It is in effect keys."""
+OTHER_TIMING = "other"
+"""The `timing` of an effect that counts as released by whichever config lets it go."""
 IN_LINE = 1e10
 """The index lists an effect that stands in a line from this time on, which no tick reaches."""
 
@@ -174,10 +176,10 @@ class Effect(Item, frozen=True, kw_only=True, omit_defaults=True):
     """The local date of `send_at`, while it keeps a slot there under a daily cap."""
     refusable: bool = False
     """It arrived under `when_full = "refuse"`, so if its day fills up it joins no line."""
-    paced: bool = False
-    """It is part of an archive, and was not held only because a daily cap slows it."""
+    timing: str = ""
+    """The `Config.timing` under which it waits. It is empty once a person has said to send it."""
     archive: bool = False
-    """It was submitted as one of an archive's articles, which a blog emails to nobody."""
+    """It came as one of an archive's articles, which a blog emails to nobody."""
     waived: tuple[Waiver, ...] = ()
     recheck: bool = False
     """It may have missed an edit or a withdrawal, so the writer reads its article's record."""
@@ -359,6 +361,11 @@ class Effect(Item, frozen=True, kw_only=True, omit_defaults=True):
     def follows(self) -> bool:
         """Whether it is waiting for another effect to be published."""
         return self.state == "scheduled" and self.code is Code.FOLLOWS
+
+    @property
+    def released_by_config(self) -> bool:
+        """Whether it is held as one of many that an edit of the config made due at once."""
+        return self.state == "held" and self.code is Code.RELEASED_BY_CONFIG
 
     @property
     def unremoved(self) -> bool:

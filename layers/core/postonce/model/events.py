@@ -116,7 +116,7 @@ class RetractAll(Several, frozen=True, kw_only=True):
 class ResolveAll(Several, frozen=True, kw_only=True):
     """Gives each the same answer, as to the recipients of one mailing."""
 
-    decision: Literal["posted", "not-posted", "retry", "skip", "dismiss"]
+    decision: Literal["posted", "not-posted", "retry", "skip", "dismiss", "approve"]
 
 
 class Reschedule(Several, frozen=True, kw_only=True):

@@ -35,6 +35,8 @@ class Code(StrEnum):
     LINK_REUSED = "link-reused"
     UNCLEAR_TO = "unclear-to"
     """Its `to` names no destination, and may or may not be meant to."""
+    RELEASED_BY_CONFIG = "released-by-config"
+    """It is one of many waiting posts that an edit of the config made due at once."""
     HOLD_ENDED = "hold-ended"
 
     # Waiting, or left out

@@ -12,7 +12,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from postonce.model.effect import Effect, Failure, Intent, Origin, Post, State, Task, Waiver
+from postonce.model.effect import (
+    OTHER_TIMING,
+    Effect,
+    Failure,
+    Intent,
+    Origin,
+    Post,
+    State,
+    Task,
+    Waiver,
+)
 from postonce.model.evidence import Evidence
 from postonce.model.outcomes import Receipt
 from postonce.model.reasons import Code, Reason
@@ -249,15 +259,6 @@ def held(effect: Effect, why: Reason | None) -> Change:
     return Change(progressed(effect, why, None, state="held"), "held", Trigger.HELD)
 
 
-def unpaced(effect: Effect) -> Change:
-    """Hold a post of an archive whose daily cap has gone, or the rest would all go at once."""
-    text = (
-        "It is part of an archive that no `per_day` slows any more. To send it all,"
-        " submit it with --backfill; to only record it, with --already-posted"
-    )
-    return held(replace(effect, paced=False), Reason(Code.ARCHIVE, text))
-
-
 def hold_ended(effect: Effect, now: float) -> Change:
     why = Reason(Code.HOLD_ENDED, "What it was held for no longer applies")
     return Change(progressed(effect, why, now, state="scheduled"), "released", Trigger.HOLD_ENDED)
@@ -287,7 +288,7 @@ def parked(effect: Effect, why: Reason) -> Change:
     if effect.trial:  # Nobody watches it later, and another account would get it as an article.
         return skipped_by_person(effect, why)
     change = skipped(effect, why)
-    return amended(change, effect=replace(change.effect, parked=True))
+    return amended(change, effect=replace(change.effect, parked=True, timing=OTHER_TIMING))
 
 
 # Sending
@@ -453,6 +454,7 @@ def approved(effect: Effect, text: str, now: float, *waive: Waiver) -> Change:
     """Let a held effect go, or a scheduled one pass the checks in `waive`."""
     why = Reason(Code.APPROVED, text)
     going = progressed(_waiving(effect, *waive), why, now, state="scheduled", recheck=True)
+    going = replace(going, timing="") if effect.state == "held" else going
     return Change(going, "approved", Trigger.APPROVED)
 
 
@@ -503,7 +505,7 @@ def retried(effect: Effect, now: float) -> Change:
     fresh = _waiving(effect, "filters", "restore")
     others = (*effect.ruled_out, *(post.id for post in effect.mentions))
     duplicates = effect.duplicates if effect.posts else ()
-    fresh = replace(fresh, duplicates=duplicates, ruled_out=others, mentions=())
+    fresh = replace(fresh, duplicates=duplicates, ruled_out=others, mentions=(), timing="")
     why = Reason(Code.RETRY, "A person asked for another try")
     return Change(_restarted(fresh, why, now), "retry", Trigger.RETRIED)
 

@@ -111,7 +111,8 @@ def _decision(run: WriterRun, request: events.Several) -> Decide:
 
 def _answer(run: WriterRun, decision: str, effect: Effect) -> Change:
     now = run.clock.now()
-    if effect.state == "held" or effect.uncorrected or effect.postdated:
+    about_article = effect.state == "held" and not effect.released_by_config
+    if about_article or effect.uncorrected or effect.postdated:
         raise NotApplicable("It needs an answer of its own, with `postonce resolve`")
     match decision:
         case "posted":
@@ -124,6 +125,8 @@ def _answer(run: WriterRun, decision: str, effect: Effect) -> Change:
             return decisions.retry(effect, now)
         case "skip":
             return decisions.skip(effect)
+        case "approve":
+            return decisions.approve(effect, now)
     return decisions.dismiss(effect)
 
 
