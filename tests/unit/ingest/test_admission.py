@@ -200,6 +200,25 @@ def test_renaming_a_source_and_a_destination_repeats_nothing_and_loses_nothing(b
     assert len(set(blog.posts)) == 3
 
 
+@pytest.mark.parametrize("host", ["blog.", "new."])
+def test_a_source_that_gets_a_new_name_and_url_at_once_loses_nothing(blog, host):
+    blog.show(POST, OLD)
+    url = f"https://{host}example/atom.xml"
+    moved = [e.at_link(e.link.replace("blog.", host)) for e in (entry("moving"), POST, OLD)]
+    blog.configure({"journal": {"feed": url}})
+    blog.show(*moved, url=url)
+    assert blog.outcome == (2, 0)
+
+
+@pytest.mark.parametrize("beside", [True, False], ids=["beside it", "with little in common"])
+def test_another_feed_that_shares_an_entry_still_has_a_first_read(blog, beside):
+    blog.show(entry("a"), entry("b"), OLD)
+    url = "https://planet.example/feed"
+    blog.configure({"planet": {"feed": url}} | ({"blog": {"feed": FEED}} if beside else {}))
+    blog.show(entry("c"), entry("b" if beside else "d"), entry("a"), url=url)
+    assert blog.outcome == (2, 0)
+
+
 def test_a_feed_that_moves_to_a_new_domain_keeps_its_memory(blog):
     blog.show(POST, OLD)
     moved = [e.at_link(e.link.replace("blog.", "new.")) for e in (entry("moving"), POST, OLD)]

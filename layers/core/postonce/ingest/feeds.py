@@ -26,6 +26,8 @@ from postonce.net.web import Fetched, FetchError, Web
 from postonce.storage.errors import Conflict, StorageError
 
 MOST_UNSETTLED = 200
+MOSTLY = 0.5
+"""The overlap from which a feed with another name and URL is taken for an earlier one."""
 
 
 @dataclass
@@ -54,12 +56,14 @@ class FeedReader:
         self._memories = ledger.feed_memories
 
     def read_all(self) -> Iterator[Reading]:
-        names = [name for name, source in self._config.sources.items() if source.feed]
         self._fetched_at = self._runtime.clock.now()
-        names = fetching.in_turn(names, self._fetched_at)
+        names = fetching.in_turn(self._feeds(), self._fetched_at)
         threaded = self._runtime.threads > 1
         for name, fetched in fetching.each_fetched(names, self._fetch, threaded=threaded):
             yield self._read(name, fetched)
+
+    def _feeds(self) -> list[str]:
+        return [name for name, source in self._config.sources.items() if source.feed]
 
     def _url(self, name: str) -> str:
         return self._config.sources[name].feed or ""
@@ -155,11 +159,14 @@ class FeedReader:
         """Return the comparison with its memory, and whether this is the feed's first read."""
         if state.memory is not None:
             return self._comparison(state, feed), False
-        # A source whose URL was changed keeps its memory if it still shows the same entries.
-        for old in sorted(self._states.values(), key=lambda each: -each.created_at):
-            if old.name == name and old.memory is not None:
+        # A feed that has moved keeps its memory. One entry in common shows that if the source has
+        # kept its name. Otherwise it takes many, in common with a feed that is no longer read.
+        still_read = {identity.feed_id(self._url(each)) for each in self._feeds()}
+        earlier = sorted(self._states.values(), key=lambda e: (e.name != name, -e.created_at))
+        for old in earlier:
+            if old.memory is not None and (old.name == name or old.id not in still_read):
                 comparison = self._comparison(replace(old, unsettled=()), feed)
-                if comparison.overlaps:
+                if comparison.overlap >= MOSTLY or (comparison.overlap and old.name == name):
                     return comparison, False
         return Comparison(Memory(), feed), True
 

@@ -108,8 +108,10 @@ class Comparison:
                     match(change)
 
     @property
-    def overlaps(self) -> bool:
-        return bool(self._unchanged) or any(change.before for change in self.changes)
+    def overlap(self) -> float:
+        """The entries that it remembers, as a share of this fetch or the last, if smaller."""
+        known = len(self._unchanged) + sum(change.before is not None for change in self.changes)
+        return known / max(1, min(len(self._unchanged) + len(self.changes), self._listed_before))
 
     @property
     def listed_articles(self) -> frozenset[str]:
