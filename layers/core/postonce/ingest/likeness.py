@@ -7,6 +7,7 @@ another article.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from postonce.articles import identity
 from postonce.articles.similarity import (
@@ -107,7 +108,9 @@ class _Pair:
         self.same_day = self.apart < SAME_DAY or (self.dated and new.day == old.profile.day)
         # Two that have the very same link, and are not known by it, merely share a page.
         elsewhere = bool(new.path) and new.address != old.profile.address
-        self.same_path = elsewhere and new.path == old.profile.path
+        # Release 0.1.0 took a templated `permalink` for the URL, and that may stand for any path.
+        templated = "{{" in unquote(old.profile.path)
+        self.same_path = elsewhere and (templated or new.path == old.profile.path)
         self.same_slug = elsewhere and _slug(new) == _slug(old.profile)
         self.numbered = differ_in_numbers(new.path, old.profile.path)
 
