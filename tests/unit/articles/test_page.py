@@ -17,6 +17,7 @@ def test_open_graph_is_read():
     <meta property="article:tag" content="a"><meta property="article:tag" content="b">
     <link rel="canonical" href="/blog/a/">"""
     assert page.read(html.encode(), URL + "?utm_source=x") == Article(
+        scraped=True,
         title="Café & co",
         url=URL,
         date=datetime(2024, 1, 2, tzinfo=UTC),

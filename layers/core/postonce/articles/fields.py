@@ -50,6 +50,7 @@ SYNONYMS = {
     "content_warning": ("content_warning",),
     "sensitive": ("sensitive",),
     "protected": ("protected",),
+    "scraped": ("scraped",),
     "enclosure": ("enclosure",),
     "source_file": ("source_file",),
     "identity_text": ("identity_text",),
@@ -211,6 +212,7 @@ def from_fields(
         content_warning=warning,
         sensitive=bool(warning) or _flag(given, "sensitive"),
         protected=_flag(given, "protected"),
+        scraped=_flag(given, "scraped"),
         source_file=_source_file(given),
         identity_text=given.line("identity_text"),
     )

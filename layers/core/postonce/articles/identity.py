@@ -121,6 +121,7 @@ def words_digest(article: Article) -> str:
         aliases=(),
         source_file=SourceFile(references=values) if values else None,
         identity_text="",
+        scraped=False,
     )
     return sha256(msgspec.json.encode(said, order="sorted")).hexdigest()[:16]
 

@@ -72,6 +72,8 @@ class Article(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Its images are rated adult, or are under the content warning."""
     protected: bool = False
     """It is behind a password, so it is posted nowhere."""
+    scraped: bool = False
+    """It was read from its page's tags, so its words are not ones that its author handed in."""
     source_file: SourceFile | None = None
     identity_text: str = ""
     """An entry's first words with only their tags stripped, where `summary` is something better.

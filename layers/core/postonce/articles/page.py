@@ -57,6 +57,7 @@ def read(body: bytes, url: str, charset: str | None = None) -> Article:
         summary=plain.summary(summary),
         image=image,
         image_alt=plain.summary(first("og:image:alt", "twitter:image:alt")) if image else "",
+        scraped=True,
     )
 
 

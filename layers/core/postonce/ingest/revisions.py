@@ -1,7 +1,7 @@
 """Which copy of a known article counts, and what an arriving copy changes in its record.
 
-The content comes from the submitted file, or else from the first feed. Any other copy may fill
-gaps, but replaces nothing.
+The content comes from the submitted file, or else from the first feed, or else from the tags of its
+page. Any other copy may fill gaps, but replaces nothing.
 """
 
 from msgspec.structs import replace
@@ -44,6 +44,7 @@ def with_content(
         record,
         title=title_of(article),
         content=content.store(article),
+        scraped=article.scraped,
         likeness=identity.likeness(article),
         profile=similarity.profile(article),
         words=identity.words_digest(article),
@@ -63,6 +64,9 @@ def revised(
     old = content.load(record.content, Article)
     # A note keeps its first time, or a retry of "in two hours" would move it.
     new = replace(arrival.article, date=old.date) if old.note else arrival.article
+    if old.scraped and arrival.route == "feed":
+        # A program may have added these to what it read from the page.
+        new = replace(new, text=old.text, to=old.to)
     # A submission without a body is a page's tags or a few fields, not the author's file.
     partial = arrival.route == "submit" and _has(old, "body") and not _has(new, "body")
     corrects = new.title not in ("", old.title) or new.summary not in ("", old.summary)
@@ -107,9 +111,13 @@ def title_of(article: Article) -> str:
 
 
 def _is_own_source(record: ArticleRecord, arrival: Arrival, config: Config) -> bool:
+    if arrival.article.scraped and not record.scraped:
+        return False
+    if record.scraped and arrival.route == "feed":
+        return not record.approved  # The words that a person approved stay.
     renamed = record.source not in config.sources
     first_feed = record.route == "feed" and (record.source == arrival.source or renamed)
-    # A page's tags, submitted to add a destination, say nothing new about a feed's entry.
+    # A few fields, submitted to add a destination, say nothing new about a feed's entry.
     names_it = record.route == "feed" and arrival.to and not _has(arrival.article, "body")
     only_a_copy = names_it or agents.only_a_copy(record, arrival)
     return first_feed or (arrival.route == "submit" and not only_a_copy)

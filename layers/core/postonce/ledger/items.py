@@ -97,6 +97,8 @@ class ArticleRecord(Item, frozen=True, kw_only=True, omit_defaults=True):
     same_as: str | None = None
     by_agent: bool = False
     """An agent was the first to submit it, and so may edit it."""
+    scraped: bool = False
+    """Its content was read from its page's tags, for want of a file or a feed's entry."""
     unsynced: bool = False
     """Its effects have yet to be brought in step with it."""
 

@@ -8,7 +8,7 @@ from typing import Any
 from postonce.articles.model import Generator
 from postonce.errors import InputError
 
-_THEMES_OWN = ("html", "base", "enclosure", "sourcefile", "identitytext")
+_THEMES_OWN = ("html", "base", "enclosure", "scraped", "sourcefile", "identitytext")
 """Keys of an event that, in front matter, can only be a theme's settings."""
 _IMAGES = re.compile(r"(?:cover|hero|featured?|main|og)?images?|cover")
 _FILE_DATES = ("created", "last modified", "git created", "git last modified")
