@@ -89,6 +89,52 @@ def test_a_summary_only_feed_gives_a_body_on_request(stack, source):
     assert [FROM_THE_PAGE in post.text for post in stack.posts("devto")] == [True] * len(source)
 
 
+SUMMARY = f"<title>Once is enough</title><link>{URL}</link><description>{WORDS}</description>"
+UNSEEN = PAGE.replace("<img", "<p>Ada is leaving us.</p><img")
+
+
+def approve(stack, decision="approve"):
+    assert stack.resolve(stack.effects("dev")[0], decision)["status"] == "ok"
+    stack.settle()
+
+
+def held_with_its_page(stack, page=PAGE, **others):
+    subscribed(stack, {"body_from_page": True, "hold": True}, dev="devto", **others)
+    stack.internet.pages.serve(URL, page)
+    show(stack, SUMMARY)
+
+
+def test_one_approval_sends_a_body_from_a_page_that_has_only_signed_its_images_anew(stack):
+    held_with_its_page(stack, PAGE.replace("c.png", "c.png?sig=1"))
+    stack.internet.pages.serve(URL, PAGE.replace("c.png", "c.png?sig=2"))
+    approve(stack)
+    assert len(stack.posts("devto")) == 1
+
+
+@pytest.mark.parametrize("at_first", [PAGE, "<title>Soon</title>"], ids=["another body", "none"])
+def test_a_body_that_its_page_did_not_show_at_the_hold_needs_approval(stack, at_first):
+    held_with_its_page(stack, at_first, blog="ghost")
+    stack.internet.pages.serve(URL, UNSEEN)
+    approve(stack)
+    assert [each.code for each in stack.effects()] == [Code.EDITED_SINCE_APPROVAL] * 2
+    assert stack.posts("devto") == stack.posts("ghost") == []
+    approve(stack)
+    assert ["Ada" in post.text for post in stack.posts("devto") + stack.posts("ghost")] == [
+        True
+    ] * 2
+
+
+def test_nor_does_a_correction_carry_such_a_body(stack):
+    held_with_its_page(stack)
+    approve(stack)
+    show(stack, SUMMARY.replace("enough", "plenty"))
+    stack.internet.pages.serve(URL, UNSEEN.replace("enough", "plenty"))
+    approve(stack)
+    assert "Ada" not in stack.posts("devto")[0].text
+    approve(stack, "retry")
+    assert "Ada" in stack.posts("devto")[0].text
+
+
 def test_a_protected_post_goes_out_only_when_its_password_is_removed(stack):
     subscribed(stack, chat="discord")
     show(stack, f"<title>Protected: Family</title><link>{URL}</link>")

@@ -1,6 +1,8 @@
 """Decides where a whole article's body comes from: the article itself, or its page."""
 
+import re
 from contextlib import suppress
+from hashlib import sha256
 
 from postonce.articles import body, page
 from postonce.articles.body import Body
@@ -9,6 +11,9 @@ from postonce.articles.model import Article
 from postonce.articles.untranslatable import Untranslatable
 from postonce.compose.model import CannotCompose, NotFaithful, Pages, Style
 from postonce.errors import InputError
+
+_ONLY_A_SUMMARY = "The source gives only a summary"
+_QUERY = re.compile(r"\?[\w%-]+=[^\s)]*")
 
 
 def whole(article: Article, style: Style, pages: Pages | None) -> Body:
@@ -27,11 +32,20 @@ def whole(article: Article, style: Style, pages: Pages | None) -> Body:
     if not (pages and article.url):
         return own
     if not own.markdown and pages.fill_summaries:
-        return _from_page(article, style, pages, "The source gives only a summary")
+        return _from_page(article, style, pages, _ONLY_A_SUMMARY)
     if own.uncertain:
         with suppress(NotFaithful):
             return _from_page(article, style, pages, "The site may show the file otherwise")
     return own
+
+
+def digest_of_page(article: Article, pages: Pages) -> str:
+    """Return a hash of the body that a summary's page shows. Raises `NotFaithful`.
+
+    Queries are left out, since some sites sign an image's address anew for each visit.
+    """
+    markdown = _from_page(article, Style(), pages, _ONLY_A_SUMMARY).markdown
+    return sha256(_QUERY.sub("", markdown).encode(errors="replace")).hexdigest()[:16]
 
 
 def _from_page(article: Article, style: Style, pages: Pages, why: str) -> Body:

@@ -31,6 +31,10 @@ class NotFaithful(Exception):
         """The article's page would settle it, and is not deployed yet."""
 
 
+class PageNotApproved(NotFaithful):
+    """The body is to come from a page, which shows another than the one that was approved."""
+
+
 class ImageNotLive(Exception):
     """An image that the post cannot go without is not there yet, or is not yet the pinned one."""
 

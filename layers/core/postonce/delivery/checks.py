@@ -8,9 +8,17 @@ from msgspec.structs import replace
 from postonce.articles.model import Article
 from postonce.clock import HOUR
 from postonce.compose.draft import compose
-from postonce.compose.model import CannotCompose, Draft, ImageNotLive, NotFaithful, Pages, Protected
+from postonce.compose.model import (
+    CannotCompose,
+    Draft,
+    ImageNotLive,
+    NotFaithful,
+    PageNotApproved,
+    Pages,
+    Protected,
+)
 from postonce.config import Source
-from postonce.delivery import adoption, catching_up, timing
+from postonce.delivery import adoption, catching_up, page_approval, timing
 from postonce.delivery.attempt import Attempt
 from postonce.delivery.timing import Turn
 from postonce.model import transitions
@@ -62,6 +70,8 @@ def _checked(attempt: Attempt, turn: Turn) -> Job | Change:
         raise PermanentlyRejected(str(error)) from None
     except Protected as error:
         return transitions.held(attempt.effect, Reason(Code.PROTECTED, str(error)))
+    except PageNotApproved as error:
+        return transitions.held(attempt.effect, Reason(Code.EDITED_SINCE_APPROVAL, str(error)))
     except NotFaithful as error:
         if page_may_come(attempt, error):
             raise NotYet(str(error)) from None
@@ -84,7 +94,7 @@ def composed(
     article = _to_announce(attempt, revision, page)
     if link:
         article = attempt.run.media_for(attempt.effect.source).enrich(article, link, style)
-    pages = _body_pages(attempt) if body_from_page else None
+    pages = _body_pages(attempt, article) if body_from_page else None
     wording = attempt.effect.wording
     return article, compose(article, destination, style, link=link, pages=pages, wording=wording)
 
@@ -121,13 +131,10 @@ def with_own_words(article: Article, effect: Effect, destination: Destination) -
     return replace(article, text={} if own_words is None else {destination.name: own_words})
 
 
-def _body_pages(attempt: Attempt) -> Pages:
-    source = attempt.run.config.sources.get(attempt.effect.source, Source())
-    return Pages(
-        read=attempt.run.media_for(attempt.effect.source).whole_page,
-        selector=source.body_selector,
-        fill_summaries=source.body_from_page,
-    )
+def _body_pages(attempt: Attempt, article: Article) -> Pages:
+    effect, run = attempt.effect, attempt.run
+    source, media = run.config.sources.get(effect.source, Source()), run.media_for(effect.source)
+    return page_approval.pages_for(attempt.ledger, effect.article, article, media, source)
 
 
 def _must_be_live(attempt: Attempt, first_page: str | None) -> list[str]:

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from postonce.articles import identity
 from postonce.articles.model import Article
-from postonce.config import Config
+from postonce.config import Config, Source
+from postonce.delivery import page_approval
 from postonce.ingest import agents, archives, choosing, edits, planning, refusals, revisions
 from postonce.ingest.arrival import Arrival
 from postonce.ingest.catalogue import Catalogue
@@ -130,7 +131,7 @@ class Admission:
             order=self._order,
         )
         record = revisions.with_content(record, article, self._ledger.content, self._config)
-        record = record.first_held(hold) if hold else record
+        record = self._with_page_body(record.first_held(hold)) if hold else record
         unclear = None if arrival.to else choosing.doubt(article, self._config)
         record = replace(record, suspension=unclear)
         terms, tally = self._terms(arrival, hold or unclear, now)
@@ -151,6 +152,7 @@ class Admission:
         edited = record.content != before.content
         if record.words != before.words and not record.held and arrival.hold_on_edit:
             record = record.first_held(arrival.hold_on_edit)
+        record = self._with_page_body(record) if record.words != before.words else record
         record = replace(record, unsynced=edited or record.suspension != before.suspension)
         if record.unsynced:  # An effect in a newer format must stop this before it writes.
             self._ledger.effects.get_many(record.effects)
@@ -175,6 +177,10 @@ class Admission:
             outcome = "recorded"
         effects += refusals.earlier(self._ledger, self._config, arrival, before)
         return Admitted(record.id, record.title, outcome, effects)
+
+    def _with_page_body(self, record: ArticleRecord) -> ArticleRecord:
+        source = self._config.sources.get(record.source, Source())
+        return page_approval.noted(self._ledger, record, source)
 
     def _is_our_page(self, arrival: Arrival, record: ArticleRecord) -> bool:
         """Whether a feed shows a page that we made, whose tags and images are not the author's."""

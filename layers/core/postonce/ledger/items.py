@@ -123,6 +123,9 @@ class ArticleRecord(Item, frozen=True, kw_only=True, omit_defaults=True):
     """The digest of the words that a person approved."""
     approved_content: ContentRef | None = None
     """That revision itself, to show a person what an edit has changed since."""
+    page_body: str = ""
+    """The digest of the body on its page when a person was last asked, if that body is posted."""
+    approved_page_body: str = ""
     suspension: Reason | None = None
     held: str | None = None
     held_code: Code = Code.UNCODED

@@ -37,6 +37,8 @@ def prepare(ledger: Ledger, effect: Effect, decision: str) -> None:
         raise ActionDeclined("stale", message)
     if hold := effect.correction.hold:
         holds.approve(ledger, transitions.explained(replace(effect, content=record.content), hold))
+    elif decision == "retry":  # What stopped it may be a page whose body was not approved.
+        ledger.articles.amend(effect.article, holds.with_page_approved)
 
 
 def decide(effect: Effect, decision: str, now: float) -> Change:

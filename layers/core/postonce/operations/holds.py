@@ -35,9 +35,13 @@ def approve(ledger: Ledger, effect: Effect) -> None:
             record = replace(record, suspension=None, revisions=revisions)
         if record.held:
             record = replace(record, approved=record.words, approved_content=record.content)
-        return record
+        return with_page_approved(record)
 
     ledger.articles.amend(effect.article, approved)
+
+
+def with_page_approved(record: ArticleRecord) -> ArticleRecord:
+    return replace(record, approved_page_body=record.page_body)
 
 
 def send_now(ledger: Ledger, effect: Effect, now: float) -> None:
