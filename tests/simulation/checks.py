@@ -1,6 +1,6 @@
 """The guarantee as checks. What was posted is always taken from the platforms' side."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from postonce.articles.urls import clean
 from postonce.calendar.schedule import local_day
@@ -191,6 +191,27 @@ class Checks:
         recovery = self.world.recovery(effect.lane)
         return isinstance(recovery, Keyed | Readable | Repeatable) and effect.platform != "webhook"
 
+    def require_reported(self, subject, reported):
+        """Each of the subject's posts is its one post, or `reported`, which is health's word."""
+        world = self.world
+        effects = [each for each in world.effects.values() if subject_of(each)[:3] == subject[:3]]
+        if not all(map(self._can_be_read, effects)) or subject[0] == "email":
+            return  # The guarantee says that these cannot be found. Email has no list.
+        if any(each.key in reported and (each.duplicates or each.intent) for each in effects):
+            return
+        if any(each.duplicates and each.warning_seen for each in effects):
+            return
+        # A repeat has the words of the first post, so either may have been taken for the other.
+        up = Counter(
+            landing.part
+            for each, landings in world.landings.items()
+            for landing in landings
+            if each[:3] == subject[:3] and not landing.post.removed
+        )
+        for part, count in up.items():
+            if count > sum(_accounts_for(each, part) for each in effects):
+                fail("a post too many is reported", subject)
+
     def _excused(self, subject, effects):
         """Only the very effect that a person gave up, and what the docs say goes with it."""
         platform, target, story, occurrence = subject
@@ -243,6 +264,15 @@ class Checks:
             unwarned = not all(map(self.excuses.was_warned_of, left))
             if effect.state == "retracted" and unwarned and len(relays) < 2:
                 fail("retracted means removed", effect)
+        for effect in world.effects.values():
+            if effect.duplicates and effect.state == "published":
+                fail("only a post too many is called a duplicate", effect)
         for subject, landings in world.landings.items():
             if subject not in self.retracting and any(each.post.removed for each in landings):
                 fail("only a person removes a post", subject)
+
+
+def _accounts_for(effect, part):
+    """Whether the owner is told that the effect has, or may have, a post for this part."""
+    skipped_in_doubt = effect.state == "skipped" and effect.intent and effect.intent.part == part
+    return bool(skipped_in_doubt) or (effect.state != "retracted" and part < len(effect.posts))

@@ -2,6 +2,7 @@
 
 Each excuse is named by the words that open its item under "Where it ends", and applies only if
 every condition of that item held. It ends the seed, which then counts as neither passed nor failed.
+A post that should not be there is excused only if postonce goes on to report it.
 """
 
 from postonce.calendar.schedule import local_day
@@ -45,6 +46,8 @@ class Excuses:
         self._sent_at, self._released_at = {}, {}
         """By subject and part, when the latest intent was saved, and the latest "not posted"."""
         self._taken_for_deleted_at = {}
+        self.to_report = None
+        """The subject that has a post too many through a request of ours."""
 
     def watch(self, subject, before, effect):
         now = self._world.scheduler.time
@@ -69,6 +72,7 @@ class Excuses:
         if first.post.by_person:
             _excuse_if(self._lags(first) and unseen, UNSEEN_POST)
             return
+        self.to_report = first.subject
         answered = any(map(self._outran_its_answer, late))
         _excuse_if(answered and not isinstance(terms, Repeatable), LATE_AFTER_NOT_POSTED)
         _excuse_if(second.late and first.post.removed, LATE_AFTER_REMOVAL)
@@ -80,9 +84,11 @@ class Excuses:
             _excuse_if(second.late and apart > terms.remembered_seconds, LATE_PAST_THE_KEY)
 
     def failed_yet_posted(self, landings):
+        self.to_report = landings[0].subject
         _excuse_if(all(map(self._outran_its_answer, landings)), LATE_AFTER_NOT_POSTED)
 
     def after_retraction(self, landing):
+        self.to_report = landing.subject
         _excuse_if(landing.late, LATE_AFTER_REMOVAL)
 
     def over_the_cap(self, landings, cap):

@@ -57,6 +57,9 @@ class Person:
             self.invoke({"action": "resume", "version": self._pauses()[0]})
             self._world.scheduler.wait(MINUTE)
 
+    def resume(self):
+        self._world.invoke("publish", {"action": "resume", "version": self._pauses()[0]})
+
     def _pauses(self):
         item = self._world.table.items.get(("control", "pauses"))
         return (

@@ -266,7 +266,7 @@ def a_follower_has_a_ticket_too(real, before, effect, partition):
 
 
 @instead(recovery, "search")
-def recovery_reads_first(real, *args):
+def recovery_reads_first(real, *args, **options):
     return SearchResult()
 
 

@@ -15,7 +15,16 @@ from tests.simulation.excuses import Excused
 from tests.simulation.faults import Faults
 from tests.simulation.person import Person
 from tests.simulation.planner import Planner
-from tests.simulation.world import TICK, Halt, Violation, World, fail, silenced, subject_of
+from tests.simulation.world import (
+    TICK,
+    TIMEOUT_SECONDS,
+    Halt,
+    Violation,
+    World,
+    fail,
+    silenced,
+    subject_of,
+)
 
 LONGEST_LAG = 10 * MINUTE
 EXTREME_LAG = 6 * HOUR
@@ -42,7 +51,7 @@ def simulate(seed, *, log=None, **narrowing):
     run, violation = Run(seed, log, narrowing), None
     try:
         with silenced():
-            run.play()
+            run.play_out()
     except Halt as halt:
         (violation,) = halt.args
     except Exception as error:
@@ -101,7 +110,22 @@ class Run:
         self.calm_at = scenario.start + scenario.storm_seconds
         self.attentive = "attentive person" in scenario.features
         self.read_in_calm = set()
+        self.excused = None
         self.world.on_effect = self._changed
+
+    def play_out(self):
+        """Plays the seed. If it ends in an excused post, goes on until that should be reported."""
+        try:
+            self.play()
+        except Halt as halt:
+            ending = self.excused or halt
+            if self._is_to_be_reported(ending):
+                self._leave_alone()
+                self.checks.require_reported(self.checks.excuses.to_report, self._health())
+            raise ending from None
+
+    def _is_to_be_reported(self, halt):
+        return isinstance(halt.args[0], Excused) and self.checks.excuses.to_report is not None
 
     def play(self):
         self._set_up()
@@ -119,6 +143,7 @@ class Run:
                     self.random.uniform(0, MINUTE), partial(self._answer, effect.key)
                 )
         self._rest(lambda effect: False)
+        self._look_for_late_posts()
         self.checks.at_end()
         self.corrections.at_end()
 
@@ -179,6 +204,23 @@ class Run:
         for effect in unfinished():
             fail("every effect finishes or is a question", effect)
 
+    def _look_for_late_posts(self):
+        self.ticker.wanted = lambda: any(each.due for each in self.world.unanswered.values())
+        self.ticker.until = self.scheduler.time + PATIENCE
+        self.ticker.plan()
+        self.scheduler.run()
+
+    def _leave_alone(self):
+        """The writer runs on for some days, with no faults and no person."""
+        self.world.start_afresh()
+        self.world.configure(self.top, self.tables)
+        self.scheduler.spawn(0, self.person.resume)
+        self.scheduler.run()
+        self.ticker = Ticker(self.world, 1, lambda: None)
+        self.ticker.until = self.scheduler.time + 4 * DAY
+        self.ticker.plan()
+        self.scheduler.run()
+
     def _waits_for_a_person(self, effect):
         if effect.state in QUESTIONS:
             # A removal that is under way has to end, and is no question until it fails.
@@ -209,7 +251,15 @@ class Run:
             self.corrections.revisit(self.author.stories[number])
 
     def _landed(self, landing):
-        self.checks._landed(landing)
+        try:
+            self.checks._landed(landing)
+        except Halt as halt:
+            if not self._is_to_be_reported(halt):
+                raise
+            # Its sender lives to hear the answer, or recovery would find both posts by itself.
+            self.world.stop_checking()
+            self.scheduler.after(TIMEOUT_SECONDS, partial(_throw, halt))
+            self.excused = halt
         self.author.mirror(landing)
 
     def _changed(self, before, effect):
@@ -303,6 +353,10 @@ class Run:
         return kind in self.faults.kinds
 
 
+def _throw(error):
+    raise error
+
+
 class Ticker:
     """The one-minute schedule, leaving out the ticks that would find nothing to do."""
 
@@ -317,6 +371,7 @@ class Ticker:
     def plan(self):
         world, now = self._world, self._world.scheduler.time
         due = [self._due(effect) for effect in world.effects.values() if effect.due is not None]
+        due += [each.due for each in world.unanswered.values() if each.due]
         due = [each for each in due if each < float("inf")]
         if not due or self._ticks > MOST_TICKS or not self.wanted():
             return

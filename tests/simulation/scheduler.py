@@ -31,6 +31,10 @@ class Scheduler:
         else:
             self.time += seconds
 
+    def clear(self):
+        """Nothing that was to happen does, and whatever is waiting never goes on."""
+        self._queue.clear()
+
     def run(self):
         """Until nothing is left to happen."""
         while self._queue:

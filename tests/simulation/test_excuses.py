@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from postonce.delivery import late_posts
 from tests.simulation import excuses
 from tests.simulation.run import simulate
 
@@ -39,6 +40,17 @@ def test_each_excuse_is_needed(excuse, name, kinds, features):
         if result.excuse == excuse:
             return
     pytest.fail("no seed needed it")
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(("excuse", "name", "kinds", "features"), SHOWN_BY[:4])
+def test_a_post_too_many_is_not_excused_if_nobody_is_told(
+    monkeypatch, excuse, name, kinds, features
+):
+    monkeypatch.setattr(late_posts, "_with_posts", lambda *_: None)
+    narrowing = {"names": [name], "kinds": kinds, "features": features, "writers": 1}
+    violations = (simulate(seed, **narrowing).violation for seed in range(40))
+    assert next(filter(None, violations)).rule == "a post too many is reported"
 
 
 @pytest.mark.parametrize("kinds", [("key lost", "request late"), (BEHIND,)])

@@ -75,8 +75,10 @@ def test_a_retraction_points_to_a_post_that_landed_late(stack):
     stack.advance(HOUR)
     stack.internet.deliver_late()
     stack.retract(stack.effect())
+    (post,) = stack.posts("facebook")
+    assert stack.effect().unremoved and stack.effect().look_at == post.url
     stack.settle()
-    assert stack.effect().unremoved and stack.effect().look_at == stack.posts("facebook")[0].url
+    assert [each.receipt.url for each in stack.effect().duplicates] == [post.url]
 
 
 @pytest.mark.parametrize("with_url", [True, False])

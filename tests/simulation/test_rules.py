@@ -332,7 +332,7 @@ def test_a_refused_resend_says_nothing_about_the_first_send(stack):
     begin(stack, "bluesky", "request late", "rejected")
     stack.tick()
     stack.internet.deliver_late()
-    stack.settle()
+    stack.settle(10 * MINUTE)  # Later, the search for late posts would find it either way.
     return Saw(state=stack.effect().state, posts=len(stack.posts("bluesky")))
 
 

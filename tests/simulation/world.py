@@ -20,7 +20,8 @@ from postonce.aws.ssm import ParameterSecrets
 from postonce.config import deployed
 from postonce.delivery.vault import Vault
 from postonce.handlers import entry, health, ingest, publish
-from postonce.ledger.items import ArticleRecord, LaneState, Line
+from postonce.ledger.due import UNANSWERED
+from postonce.ledger.items import ArticleRecord, LaneState, Line, Unanswered
 from postonce.model.effect import Effect
 from postonce.model.outcomes import Repeatable
 from postonce.storage.errors import StorageError
@@ -101,7 +102,7 @@ class World:
         self.platform_at = cache(self.internet.platform_at)
         self.effects, self.lanes = {}, {}
         """The ledger as it is now."""
-        self.articles, self.lines = {}, {}
+        self.articles, self.lines, self.unanswered = {}, {}, {}
         self.destinations = {}
         """By lane, including any that has left the config."""
         self.landings = {}
@@ -141,6 +142,17 @@ class World:
     def connect(self, destination):
         credentials = self.internet[destination.platform].enrol(settings_of(destination))
         Vault(ParameterSecrets(self.services.get, NAMES.stack)).store(destination, credentials)
+
+    def stop_checking(self):
+        self.on_effect = self.on_landing = self.on_edit = lambda *what: None
+
+    def start_afresh(self):
+        """Every process dies, faults stop, and nothing is checked as it happens."""
+        self.scheduler.clear()
+        self._writing, self.faults.active = 0, False
+        self.stop_checking()
+        for destination in self.destinations.values():
+            self.connect(destination)
 
     def recovery(self, lane):
         destination = self.destinations[lane]
@@ -234,6 +246,8 @@ class World:
         elif address[1].startswith("lane#"):
             lane = msgspec.json.decode(item["document"]["S"], type=LaneState)
             self.lanes[lane.lane] = lane
+        elif address[1].startswith(UNANSWERED):
+            self.unanswered[address] = msgspec.json.decode(item["document"]["S"], type=Unanswered)
         elif address[1] == "article":
             record = msgspec.json.decode(item["document"]["S"], type=ArticleRecord)
             self.articles[record.id] = record

@@ -248,6 +248,7 @@ class Stack:
                 self.invoke("publish", self.events.pop(0))
             waits = {lane.lane: lane.wait_until for lane in self.control().lanes.values()}
             due = [max(e.due, waits.get(e.lane, 0)) for e in self.ledger.effects.listed("due")]
+            due += [each.due for each in self.ledger.unanswered.listed()]
             if not due or min(due) > end:
                 return
             self.advance(max(min(due) - self.clock.now(), 60))

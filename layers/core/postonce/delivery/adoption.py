@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from postonce.calendar.schedule import local_day
 from postonce.clock import DAY, PLATFORM_SKEW
+from postonce.compose.model import Draft
 from postonce.delivery import threads
 from postonce.delivery.attempt import Attempt
 from postonce.model import correcting, transitions
@@ -43,7 +44,7 @@ def earlier_post(attempt: Attempt, platform: Platform[Any], job: Job) -> Change 
         matches = [each for each in matches if (each.at or undated) >= since]
     if not matches:
         return None
-    _rule_out_open_intents(attempt, matches)
+    rule_out_open_intents(attempt, matches)
     if not (sure := [each for each in matches if not isinstance(each, Mention)]):
         return transitions.mentioned(effect, matches)
     matches = sure
@@ -94,8 +95,13 @@ def _earlier_ones_end(attempt: Attempt) -> float:
     return max([effect.created_at, *(end + PLATFORM_SKEW for end in ends)])
 
 
-def _rule_out_open_intents(attempt: Attempt, matches: list[Receipt]) -> None:
-    """Raise if a match may be the post of another effect, which owns it only once recovered."""
+def rule_out_open_intents(
+    attempt: Attempt, matches: list[Receipt], text: str | None = None
+) -> None:
+    """Raise if a match may be the post of another effect, which owns it only once recovered.
+
+    If the matches are known to say `text`, only an effect that sent those words counts.
+    """
     effect, effects = attempt.effect, attempt.ledger.effects
     neighbours = [
         other.key
@@ -104,12 +110,17 @@ def _rule_out_open_intents(attempt: Attempt, matches: list[Receipt]) -> None:
         and other.key != effect.key
     ]
     for other in effects.get_many(neighbours):
-        if other.intent is None:
+        if other.intent is None or (text is not None and text != _words_sent(attempt, other)):
             continue
         start, end = other.intent.first_at - PLATFORM_SKEW, other.intent.settle_at + PLATFORM_SKEW
         if any(match.at is None or start <= match.at <= end for match in matches):
             problem = NeedsPerson if other.state == "attention" else NotYet
             raise problem(f"The account shows a matching post, but it may be that of {other.key}")
+
+
+def _words_sent(attempt: Attempt, effect: Effect) -> str:
+    assert effect.draft and effect.intent
+    return attempt.ledger.content.load(effect.draft, Draft).parts[effect.intent.part]
 
 
 def _doubt_after_restore(attempt: Attempt) -> None:

@@ -58,6 +58,13 @@ class Attempt:
         self._hurry = hurry
         self._loaded: tuple[ContentRef, Article] | None = None
 
+    @classmethod
+    def to_read(cls, run: WriterRun, lane: Lane, effect: Effect, to: Destination) -> "Attempt":
+        """Return an attempt without a claim. It can read the platform, and cannot save or send."""
+        attempt = cls(run, lane, effect.key, hurry=False)
+        attempt.claim.effect, attempt.destination, attempt.saved = effect, to, dict(effect.saved)
+        return attempt
+
     @property
     def effect(self) -> Effect:
         return self.claim.effect
@@ -141,10 +148,10 @@ class Attempt:
         self.claim.save(change)
         logger.info(change.what or "saved", key=effect.key, state=effect.state, why=effect.reason)
 
-    def unowned(self, matches: list[Receipt]) -> list[Receipt]:
-        """Drop the matches that another effect owns, or that are earlier parts of this one."""
+    def unowned(self, matches: list[Receipt], *, own_too: bool = False) -> list[Receipt]:
+        """Drop the matches that another effect owns, and unless `own_too`, this one's parts."""
         parts = {post.receipt.id for post in self.effect.posts}
-        by_id = {match.id: match for match in matches if match.id not in parts}
+        by_id = {match.id: match for match in matches if own_too or match.id not in parts}
         owners = self.ledger.ownership.owners(self.effect, by_id)
         key = self.effect.key
         return [each for each in by_id.values() if owners.get(each.id, key) == key][:MOST_MATCHES]

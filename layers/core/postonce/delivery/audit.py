@@ -23,7 +23,7 @@ def audit(attempt: Attempt) -> Change:
     sure = [each for each in shown or () if not isinstance(each, Mention)]
     extra = [match for match in attempt.unowned(sure) if match.id not in known]
     audited = transitions.progressed(effect, effect.why, None, task=None, posts=posts)
-    extra = _without_other_occurrences(attempt, extra)
+    extra = without_other_occurrences(attempt, extra)
     if extra and not posts[0].named:
         # It is the post that a person vouched for without its URL, not a copy of that.
         audited = transitions.received(audited, 0, extra.pop(0), "adopted", now).effect
@@ -36,7 +36,7 @@ def audit(attempt: Attempt) -> Change:
     return Change(audited, "read")
 
 
-def _without_other_occurrences(attempt: Attempt, matches: list[Receipt]) -> list[Receipt]:
+def without_other_occurrences(attempt: Attempt, matches: list[Receipt]) -> list[Receipt]:
     """Return the matches oldest first, less one for each repeat whose post has no owner."""
     effect = attempt.effect
     others = attempt.ledger.articles.other_occurrences(effect) if matches else []

@@ -138,8 +138,13 @@ def after_no_match(
             return Next.ASK
 
 
-def search(attempt: Attempt, job: Job, payload: Payload) -> SearchResult | Problem:
-    """Read the platform for the post that the open intent made, or return why that failed."""
+def search(
+    attempt: Attempt, job: Job, payload: Payload, *, own_too: bool = False
+) -> SearchResult | Problem:
+    """Read the platform for the post that the open intent made, or return why that failed.
+
+    The posts that the effect has already are left out, unless `own_too`.
+    """
     intent = attempt.effect.intent
     assert intent is not None
     sent = Sent(payload=payload, first_at=intent.first_at, settle_at=intent.settle_at)
@@ -149,7 +154,7 @@ def search(attempt: Attempt, job: Job, payload: Payload) -> SearchResult | Probl
         raise
     except Exception as error:
         return as_problem(error)
-    return replace(result, matches=tuple(attempt.unowned(list(result.matches))))
+    return replace(result, matches=tuple(attempt.unowned(list(result.matches), own_too=own_too)))
 
 
 def _after_read(attempt: Attempt, found: SearchResult | Problem, words: str, now: float) -> Effect:

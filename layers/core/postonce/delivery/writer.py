@@ -7,13 +7,14 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from itertools import count
 
-from postonce.delivery import catching_up, timing
+from postonce.delivery import catching_up, late_posts, timing
 from postonce.delivery.attempt import Attempt, is_due
 from postonce.delivery.deliver import deliver
 from postonce.delivery.lane import Lane
 from postonce.delivery.queueing import Walk
 from postonce.delivery.writer_run import WriterRun
 from postonce.ledger.due import Due
+from postonce.ledger.items import Unanswered
 from postonce.model.effect import Effect
 from postonce.model.outcomes import unexpected
 from postonce.telemetry import logger
@@ -26,7 +27,7 @@ BUSY_POLL_SECONDS = 10.0
 MOST_PER_PLATFORM = 16
 """Half of the threads, so that a hung platform with many accounts leaves some for the rest."""
 
-type Work = Effect | Walk | None
+type Work = Effect | Walk | Unanswered | None
 """A walk is to read on in its line. None is the account's daily check."""
 type Rank = tuple[bool, bool, float, int, int, str] | tuple[()]
 
@@ -71,13 +72,20 @@ class Writer:
         self._report = Report()
         self._polled_at = run.clock.now()
 
-    def drain(self, effects: Iterable[Effect], lines: Iterable[str] = ()) -> Report:
+    def drain(
+        self,
+        effects: Iterable[Effect],
+        lines: Iterable[str] = (),
+        unanswered: Iterable[Unanswered] = (),
+    ) -> Report:
         """Deliver what is due of these effects and lines, until none is left or time runs out."""
         now = self._run.clock.now()
         for name, state in self._run.control.lanes.items():
             if state.due is not None and state.due <= now:
                 self._enqueue(name, None)
         self._take_up(effects, lines)
+        for request in unanswered:
+            self._enqueue(request.lane, request)
         with ThreadPoolExecutor(self._threads) as pool:
             while self._running or (self._turns and self._may_start()):
                 while self._may_start() and (name := self._next_turn()):
@@ -142,7 +150,7 @@ class Writer:
             self._turns.append(name)
         # A line is read on once those who were called from it have had their turn.
         effect = work.last if isinstance(work, Walk) else work
-        rank = _rank(effect) if effect else ()
+        rank = _rank(effect) if isinstance(effect, Effect) else ()
         heapq.heappush(self._queues[name], (rank, next(self._arrivals), work))
 
     def _start(self, pool: ThreadPoolExecutor, name: str) -> None:
@@ -160,6 +168,8 @@ class Writer:
                 lane.daily_check()
             elif isinstance(work, Effect):
                 return self._attend_to(lane, work)
+            elif isinstance(work, Unanswered):
+                late_posts.look(self._run, lane, work)
             elif not (work.is_over or lane.closed_until(hurry=self._hurry)):
                 return Result(called=self._run.queueing.call_next(work))
         except Exception as error:

@@ -90,7 +90,7 @@ def choices(effect: Effect) -> tuple[Choice, ...]:
             return POSTED, NOT_POSTED
         case "skipped" if effect.parked:
             return (DROP,)
-        case "retracted" if effect.flagged and effect.duplicates:
+        case _ if effect.flagged and effect.unwanted:
             return replace(RETRACT, urls=_addresses(effect.foreign(spare_only=False))), DISMISS
         case "published" if effect.uncorrected:
             return CORRECT[correcting.GO_ON[effect.uncorrected.code]], KEEP

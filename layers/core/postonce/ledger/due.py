@@ -5,14 +5,17 @@ from typing import TYPE_CHECKING
 from postonce.runtime import Runtime
 
 if TYPE_CHECKING:
+    from postonce.ledger.items import Unanswered
     from postonce.model.effect import Effect
 
 LINES = "lines"
 """The partition that has an item for each line."""
+UNANSWERED = "unanswered#"
+"""Begins the sort key of a request whose post is still looked for."""
 
 
 class Due:
-    """What the index lists as due now: effects, lines, and accounts' daily checks."""
+    """What the index lists as due now: effects, lines, unanswered requests and daily checks."""
 
     def __init__(self, runtime: Runtime, *, since: float = 0) -> None:
         self._rows = list(
@@ -24,6 +27,12 @@ class Due:
 
     def lines(self) -> list[str]:
         return [row["sk"] for row in self._rows if row["pk"] == LINES]
+
+    def unanswered(self) -> "list[Unanswered]":
+        from postonce.ledger.documents import decode
+        from postonce.ledger.items import Unanswered
+
+        return [decode(row, Unanswered) for row in self._rows if row["sk"].startswith(UNANSWERED)]
 
     def effects(self) -> "list[Effect]":
         from postonce.ledger.documents import decode

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from postonce.ledger import lines, ownership, slots
+from postonce.ledger import lines, ownership, slots, unanswered
 from postonce.ledger.documents import decode, encode, swap
 from postonce.ledger.history import History
 from postonce.ledger.items import Line, Owner, Ticket
@@ -202,6 +202,7 @@ class Effects:
         rest: list[Write] = [*ownership.writes(before, after, change.disowned)]
         rest += slots.writes(before, after, change)
         rest += lines.writes(before, after, address(after.key)[0])
+        rest += unanswered.writes(before, after, self._clock.now())
         if after.parked and not (before and before.parked):
             ticket = Ticket(key=after.key, revision=after.revision + 1)
             rest.append(Put(_parked_address(after.key), encode(ticket, ("parked", after.place))))

@@ -9,7 +9,7 @@ from postonce.articles.model import Likeness
 from postonce.articles.similarity import Profile
 from postonce.clock import DAY
 from postonce.model.correction import SourceEdit
-from postonce.model.effect import Listing, State
+from postonce.model.effect import Intent, Listing, State
 from postonce.model.reasons import Code, Reason
 from postonce.model.stored import ContentRef, Item
 
@@ -244,6 +244,22 @@ class Ticket(Item, frozen=True, kw_only=True, omit_defaults=True):
 
     key: str
     place: float = 0.0
+
+
+class Unanswered(Item, frozen=True, kw_only=True, omit_defaults=True):
+    """A request that may yet land, although its effect no longer waits for it."""
+
+    key: str
+    number: int
+    """It tells one effect's requests apart."""
+    lane: str
+    intent: Intent
+    draft: ContentRef | None
+    parts: int
+    since: float
+    """When the effect stopped waiting for it."""
+    due: float | None
+    """When the platform is next read for its post."""
 
 
 class Pauses(Item, frozen=True, kw_only=True, omit_defaults=True):

@@ -9,6 +9,7 @@ from postonce.ledger.history import History
 from postonce.ledger.lines import Lines
 from postonce.ledger.ownership import Ownership
 from postonce.ledger.slots import Slots
+from postonce.ledger.unanswered import UnansweredRequests
 from postonce.runtime import Runtime
 
 
@@ -22,6 +23,7 @@ class Ledger:
         self.lines = Lines(items)
         self.effects = Effects(runtime, self.history, self.lines)
         self.ownership = Ownership(items)
+        self.unanswered = UnansweredRequests(items)
         self.slots = Slots(items)
         self.control = ControlItems(items, self.history)
         self.content = Content(runtime.stores.blobs)

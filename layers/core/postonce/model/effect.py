@@ -81,6 +81,11 @@ class Post(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return not self.receipt.id.startswith(UNNAMED)
 
     @property
+    def identified(self) -> bool:
+        """Whether a list would show it under this id, and not a person's word or a container."""
+        return self.named and not (self.origin == "found" and self.receipt.url is None)
+
+    @property
     def ours(self) -> bool:
         """Whether we sent it, recovered it from our own intent, or a person named it as ours."""
         return self.origin != "adopted"
@@ -371,6 +376,12 @@ class Effect(Item, frozen=True, kw_only=True, omit_defaults=True):
     def unremoved(self) -> bool:
         """Whether its post may still be there, although a person asked to have it removed."""
         return self.state != "attention" and self.code is Code.NOT_REMOVED
+
+    @property
+    def unwanted(self) -> bool:
+        """Whether the platform shows a copy although the effect is to have no post at all."""
+        stopped = self.state == "retracted" or (self.state == "skipped" and not self.posts)
+        return stopped and bool(self.duplicates)
 
     @property
     def flagged(self) -> bool:

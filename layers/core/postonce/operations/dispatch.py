@@ -10,6 +10,7 @@ from postonce.delivery.lane import Lane
 from postonce.delivery.writer import Report, Writer
 from postonce.delivery.writer_run import WriterRun
 from postonce.ledger.due import Due
+from postonce.ledger.items import Unanswered
 from postonce.ledger.ledger import Ledger
 from postonce.model import events, responses
 from postonce.model.effect import Effect
@@ -50,10 +51,12 @@ def _carry_out(run: WriterRun, request: events.Request, due: Due | None) -> Repl
     match request:
         case events.Tick():
             assert due is not None
-            return _tick(run, request, due.effects(), due.lines())
+            return _tick(run, request, due.effects(), due.lines(), due.unanswered())
         case events.Run():
             listed = list(run.ledger.effects.listed("due"))
-            return _tick(run, request, listed, {each.line for each in listed if each.line})
+            lines = {each.line for each in listed if each.line}
+            unanswered = run.ledger.unanswered.listed(until=run.clock.now())
+            return _tick(run, request, listed, lines, unanswered)
         case events.Pause():
             pauses = stack.pause(run, request)
             paused = [
@@ -82,7 +85,9 @@ def _carry_out(run: WriterRun, request: events.Request, due: Due | None) -> Repl
         case events.Evidence():
             assert due is not None
             proved = stack.evidence(run, request)
-            report = Writer(run, hurry=False).drain([*due.effects(), *proved], due.lines())
+            report = Writer(run, hurry=False).drain(
+                [*due.effects(), *proved], due.lines(), due.unanswered()
+            )
             return _reply(run, report, {each.key: each for each in proved} | report.changed)
     raise AssertionError(request)
 
@@ -101,12 +106,16 @@ def _checked(run: WriterRun, lane: Lane, request: events.Check) -> Reply:
 
 
 def _tick(
-    run: WriterRun, request: events.Tick | events.Run, listed: list[Effect], lines: Iterable[str]
+    run: WriterRun,
+    request: events.Tick | events.Run,
+    listed: list[Effect],
+    lines: Iterable[str],
+    unanswered: Iterable[Unanswered],
 ) -> Reply:
     by_person = isinstance(request, events.Run)
     known = {effect.key for effect in listed}
     named = run.ledger.effects.get_many(key for key in request.keys if key not in known)
-    report = Writer(run, hurry=by_person).drain([*listed, *named], lines)
+    report = Writer(run, hurry=by_person).drain([*listed, *named], lines, unanswered)
     if not report.changed and (by_person or (named and not listed)):
         why = (
             f"Posts waiting for their time: {len(listed)}"
