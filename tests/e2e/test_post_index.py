@@ -60,21 +60,49 @@ def test_a_persons_post_that_only_the_index_knows_is_adopted_unless_it_is_gone(
     assert len(stack.posts(given["platform"])) == 5 + deleted
 
 
-@pytest.mark.parametrize(
+ROOMS = pytest.mark.parametrize(
     "given", [{"platform": "matrix"}, {"platform": "discord", "bot": True}], ids=["matrix", "bot"]
 )
-@pytest.mark.parametrize(("chatter", "origin"), [(20, "adopted"), (101, "sent")])
-def test_a_busy_room_is_read_as_far_as_one_run_can_and_holds_no_post_up(
-    stack, monkeypatch, given, chatter, origin
-):
-    monkeypatch.setattr(post_index, "CHAT_REACH", 30)
+
+
+def busy_room(stack, given, *articles):
+    """A page is one message here, so a turn reads thirty."""
     stack.configure(one=given)
     stack.internet[given["platform"]].page_size = 1
-    for article in (LAST, *tips(chatter)):
+    for article in articles:
         by_hand(stack, "one", article)
     stack.submit(LAST)
+
+
+@ROOMS
+@pytest.mark.parametrize("announced", ["before", "meanwhile", "never"])
+def test_a_busy_room_is_read_to_the_end_over_several_turns_before_anything_is_sent(
+    stack, given, announced
+):
+    busy_room(stack, given, *[LAST] * (announced == "before"), *tips(101))
     stack.tick()
-    assert [post.origin for post in last_effect(stack).posts] == [origin]
+    assert last_effect(stack).state == "scheduled"
+    if announced == "meanwhile":
+        by_hand(stack, "one")
+    for _ in range(5):
+        for article in tips(10):
+            by_hand(stack, "one", article)
+        stack.advance(MINUTE)
+        stack.tick()
+    sent = announced == "never"
+    assert [post.origin for post in last_effect(stack).posts] == ["sent" if sent else "adopted"]
+    assert len(stack.posts(given["platform"])) == sent
+
+
+@ROOMS
+def test_a_room_with_more_than_the_index_holds_is_asked_about(stack, monkeypatch, given):
+    monkeypatch.setattr(post_index, "MOST_POSTS", 50)
+    busy_room(stack, given, *tips(101))
+    stack.settle()
+    assert (last_effect(stack).code, stack.posts(given["platform"])) == ("out-of-reach", [])
+    stack.resolve(last_effect(stack), "retry")
+    stack.settle()
+    assert len(stack.posts(given["platform"])) == 1
 
 
 def without_free_reads():

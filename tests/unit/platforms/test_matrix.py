@@ -116,7 +116,7 @@ def test_a_members_bare_link_or_odd_event_does_not_hold_up_the_post(rig):
 
 def test_an_empty_page_that_names_another_is_not_the_end_of_the_history(rig):
     rig.answers["GET", "/messages"] = httpx.Response(200, json={"chunk": [], "end": "t1"})
-    with pytest.raises(Unavailable, match="had not ended"):
+    with pytest.raises(Unavailable, match="still being checked"):
         rig.find_announcements(rig.job())
 
 

@@ -162,17 +162,16 @@ def test_an_earlier_post_is_found_behind_800_others(x, replies):
     assert x.find_announcements(x.job()) == [planted.id]
 
 
-def test_a_timeline_that_x_cuts_off_is_not_called_clear_and_stops_no_post(stack):
+def test_a_timeline_that_x_cuts_off_is_not_called_clear_and_is_asked_about(stack):
     stack.configure(x="x")
     stand_in = stack.internet["x"]
     for number in range(3300):
         stand_in.tweet(stand_in.example["account"], f"Chatter {number}", by_person=True)
         stack.advance(1)
-    rig = Rig("x", clock=stack.clock)
-    rig.stand_in.posts = stand_in.posts
-    assert rig.platform.find_announcements(rig.job(), stack.clock.now() - DAY) is None
     stack.submit()
     stack.settle()
+    assert (stack.effect().code, stack.posts("x")) == ("out-of-reach", [])
+    stack.resolve(stack.effect(), "retry")
     assert (stack.effect().state, len(stack.posts("x"))) == ("published", 1)
 
 

@@ -12,7 +12,7 @@ from postonce.delivery import threads
 from postonce.delivery.attempt import Attempt
 from postonce.model import correcting, transitions
 from postonce.model.effect import IN_LINE, Effect
-from postonce.model.outcomes import Mention, NeedsPerson, NotYet, Receipt, Repeatable
+from postonce.model.outcomes import Mention, NeedsPerson, NotYet, OutOfReach, Receipt, Repeatable
 from postonce.model.transitions import Change
 from postonce.platforms.base import Job, Platform, Sent
 
@@ -32,7 +32,13 @@ def look_back_to(effect: Effect) -> float:
 def earlier_post(attempt: Attempt, platform: Platform[Any], job: Job) -> Change | None:
     """Return the change that adopts a post or asks about one, or None if there is none."""
     effect = attempt.effect
-    seen = platform.find_announcements(job, look_back_to(effect))
+    try:
+        seen = platform.find_announcements(job, look_back_to(effect))
+    except OutOfReach as limit:
+        if "reach" in effect.waived:
+            return None
+        look = attempt.where_to_look()
+        raise OutOfReach(f"{limit.reason}. Look at {look}", look_at=look) from None
     if seen is None:
         _doubt_after_restore(attempt)
         return None

@@ -43,7 +43,7 @@ type Check = Literal[
 """`missing` was never seen on the platform; `gone` was there once; `unread` could not be read."""
 type Task = Literal["retract", "deduplicate", "audit"]
 """What a person has asked the writer to do on the platform."""
-type Waiver = Literal["filters", "page", "restore", "thread"]
+type Waiver = Literal["filters", "page", "reach", "restore", "thread"]
 """A check that a person's decision lets an effect pass."""
 type Listing = Literal["due", "review", "done"]
 """Where the index lists an effect. Finished work leaves the first two, so those stay small."""

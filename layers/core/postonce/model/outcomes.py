@@ -101,6 +101,12 @@ class NeedsPerson(Problem):
     code = Code.NEEDS_PERSON
 
 
+class OutOfReach(NeedsPerson):
+    """The check before sending found nothing, but can never see all the posts that it should."""
+
+    code = Code.OUT_OF_REACH
+
+
 class Gone(PermanentlyRejected):
     """The post that was to be edited has been deleted."""
 

@@ -78,6 +78,8 @@ class Code(StrEnum):
     OUTCOME_UNKNOWN = "outcome-unknown"
     NO_WAY_TO_KNOW = "no-way-to-know"
     PROVED_ABSENT = "proved-absent"
+    OUT_OF_REACH = "out-of-reach"
+    """The account has more posts than the check before sending can read."""
     MENTIONED = "mentioned"
     SEVERAL_MATCHES = "several-matches"
     THREAD_UNFINISHED = "thread-unfinished"

@@ -503,6 +503,7 @@ def said_not_posted(effect: Effect, now: float) -> Change:
 def retried(effect: Effect, now: float) -> Change:
     """Start again at the first part without a receipt, past the filters and a restore's doubt."""
     fresh = _waiving(effect, "filters", "restore")
+    fresh = _waiving(fresh, "reach") if effect.code is Code.OUT_OF_REACH else fresh
     others = (*effect.ruled_out, *(post.id for post in effect.mentions))
     duplicates = effect.duplicates if effect.posts else ()
     fresh = replace(fresh, duplicates=duplicates, ruled_out=others, mentions=(), timing="")

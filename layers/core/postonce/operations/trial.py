@@ -105,7 +105,7 @@ def start(run: WriterRun, request: TrialPost) -> Effect:
             source=trial.SOURCE,
             created_at=now,
             ready_at=now,
-            waived=("filters", "restore"),
+            waived=("filters", "reach", "restore"),
             trial=trial.Trial(send_by=now + SEND_SECONDS),
         )
     )

@@ -268,6 +268,7 @@ class Platform[D: Destination](ABC):
         words may differ from ours. A post whose evidence could fit another article, such as a bare
         link, is returned as a `Mention`. Replies do not count. None means that the platform cannot
         be read. `since` can be months ago, so use `PostIndex` for a billed or long list.
+        A read that is cut short raises: `OutOfReach` if it always will be, else `Unavailable`.
         """
         return None
 

@@ -77,11 +77,12 @@ class DiscordBot(BaseDiscord):
     def missing_rights(self) -> Rights:
         return dict.fromkeys(self._lacking(self._channel()), "posting")
 
-    def find_announcements(self, job: Job, since: float) -> Sequence[Receipt] | None:
-        found, whole = self._index.announcements(job, since, without_backslashes(job.text))
-        # Members share links all day. Only the bot's own link may be an announcement.
-        found = [each for each in found if self.is_own(each) or not isinstance(each, Mention)]
-        return found if found or whole else None
+    def find_announcements(self, job: Job, since: float) -> Sequence[Receipt]:
+        def counts(post: Receipt) -> bool:
+            # Members share links all day. Only the bot's own link may be an announcement.
+            return self.is_own(post) or not isinstance(post, Mention)
+
+        return self._index.announcements(job, since, without_backslashes(job.text), counts)
 
     def build(self, job: Job) -> Payload:
         payload = super().build(job)
@@ -148,9 +149,9 @@ class DiscordBot(BaseDiscord):
 
     @cached_property
     def _index(self) -> PostIndex:
-        def list_posts(since: float, after: str | None) -> Listing:
-            messages, cut_off = within_reach(self._history(since))
-            return Listing(list(map(self._post, messages)), cut_off)
+        def list_posts(since: float, after: str | None, rest: str | None) -> Listing:
+            messages, rest = within_reach(self._pages(since, rest))
+            return Listing(list(map(self._post, messages)), rest=rest)
 
         def look_up(message_id: str) -> matching.AccountPost | None:
             message = self._message(Receipt(id=message_id))
@@ -161,16 +162,21 @@ class DiscordBot(BaseDiscord):
 
     def _history(self, since: float) -> Iterator[Message]:
         """Yield the channel's messages, newest first, back to `since` at least."""
-        query = {"limit": "100"}
+        return (message for page, _ in self._pages(since) for message in page)
+
+    def _pages(
+        self, since: float, before: str | None = None
+    ) -> Iterator[tuple[list[Message], str | None]]:
+        """Yield the pages of the history, each with the id to go on from, if that is needed."""
         for _ in pages():
-            page = self._page(query)
+            page = self._page({"limit": "100"} | ({"before": before} if before else {}))
             # A bot that may not read the history gets an empty list, and no error.
             if not page and permissions.HISTORY in self._lacking(self._channel()):
                 raise Misconfigured(_advice([permissions.HISTORY]))
-            yield from page
-            if not page or page[-1].timestamp.timestamp() < since:
+            before = page[-1].id if page and page[-1].timestamp.timestamp() >= since else None
+            yield page, before
+            if before is None:
                 return
-            query["before"] = page[-1].id
 
     def _page(self, query: dict[str, str]) -> list[Message]:
         """Read one page. A short limit is waited out, since a later run would start at the top."""

@@ -120,11 +120,12 @@ class Matrix(MatrixAccount):
     def editing(cls, destination: MatrixSettings) -> Editing:
         return "on request"
 
-    def find_announcements(self, job: Job, since: float) -> Sequence[Receipt] | None:
-        found, whole = self._index.announcements(job, since, without_escapes(job.text))
-        # Members share links all day. Only our own user's link may be an announcement.
-        found = [each for each in found if not isinstance(each, Mention) or self._is_own(each)]
-        return found if found or whole else None
+    def find_announcements(self, job: Job, since: float) -> Sequence[Receipt]:
+        def counts(post: Receipt) -> bool:
+            # Members share links all day. Only our own user's link may be an announcement.
+            return not isinstance(post, Mention) or self._is_own(post)
+
+        return self._index.announcements(job, since, without_escapes(job.text), counts)
 
     def prepare(self, job: Job) -> None:
         if self.obstacle:
@@ -295,9 +296,9 @@ class Matrix(MatrixAccount):
 
     @cached_property
     def _index(self) -> PostIndex:
-        def list_posts(since: float, after: str | None) -> Listing:
-            events, cut_off = within_reach(self._history(since))
-            return Listing(list(self._posts(events)), cut_off)
+        def list_posts(since: float, after: str | None, rest: str | None) -> Listing:
+            events, rest = within_reach(self._pages(since, start=rest))
+            return Listing(list(self._posts(events)), rest=rest)
 
         def look_up(event_id: str) -> matching.AccountPost | None:
             event = self._event(Receipt(id=event_id))
@@ -326,15 +327,23 @@ class Matrix(MatrixAccount):
 
     def _history(self, since: float, *, sender: str | None = None) -> Iterator[_Event]:
         """Yield the room's messages, newest first, back to `since` at least."""
+        return (event for page, _ in self._pages(since, sender=sender) for event in page)
+
+    def _pages(
+        self, since: float, *, sender: str | None = None, start: str | None = None
+    ) -> Iterator[tuple[list[_Event], str | None]]:
+        """Yield the pages of the history, each with the token of the next, if that is needed."""
         only = {"types": ["m.room.message"]} | ({"senders": [sender]} if sender else {})
         query = {"dir": "b", "limit": "100", "filter": json.dumps(only)}
         for _ in pages():
+            query |= {"from": start} if start else {}
             page = self.get(f"{self._room}/messages", _Page, **query)
-            yield from page.chunk
             # An empty page is not the end. Nor is one old event: each server has its own clock.
-            if not page.end or (page.chunk and all(event.at < since for event in page.chunk)):
+            is_old = page.chunk and all(event.at < since for event in page.chunk)
+            start = None if is_old else page.end or None
+            yield page.chunk, start
+            if start is None:
                 return
-            query["from"] = page.end
 
     def _posts(self, events: Iterable[_Event]) -> Iterator[matching.AccountPost]:
         for event in events:

@@ -187,10 +187,8 @@ class X(RestPlatform[XSettings]):
     def where_to_look(self) -> str:
         return f"https://x.com/i/user/{self.destination.account_id}"
 
-    def find_announcements(self, job: Job, since: float) -> Sequence[Receipt] | None:
-        matches, whole = self._index.announcements(job, since, x_text.as_read(job.text))
-        # Nobody can read further back, so for this article X is a platform that cannot be read.
-        return matches if matches or whole else None
+    def find_announcements(self, job: Job, since: float) -> Sequence[Receipt]:
+        return self._index.announcements(job, since, x_text.as_read(job.text))
 
     def prepare(self, job: Job) -> None:
         uploads.upload_each(job, self.services.clock.now(), lambda image: self._upload(job, image))
@@ -260,7 +258,7 @@ class X(RestPlatform[XSettings]):
 
     @cached_property
     def _index(self) -> PostIndex:
-        def list_posts(since: float, after: str | None) -> Listing:
+        def list_posts(since: float, after: str | None, rest: str | None) -> Listing:
             # Asking X to leave replies out would cut the reach to 800, and hide where it ends.
             posts = self._timeline(**{"since_id": after} if after else {"start_time": iso(since)})
             return Listing(list(map(_account_post, posts)), len(posts) >= TIMELINE_REACH)
