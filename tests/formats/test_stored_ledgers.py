@@ -9,6 +9,7 @@ import pytest
 
 from postonce import platforms
 from postonce.config.deployed import CONFIG_KEY
+from postonce.delivery import releases
 from postonce.ledger import items
 from postonce.ledger.documents import FORMAT
 from postonce.model.effect import Effect
@@ -175,3 +176,15 @@ def test_a_stored_article_is_known_again_with_a_mended_title_and_a_new_link(mock
     known = stored["submissions"][0]["articles"][0]
     copy = known | {"title": f"{known['title']}t", "url": "https://blog.example/renamed/"}
     assert stack.submit(copy)["articles"][0]["outcome"] == "held"
+
+
+def test_what_waited_under_a_cap_counts_as_released_if_the_cap_goes(
+    mocked_aws, stored, monkeypatch
+):
+    monkeypatch.setattr(releases, "MOST_AT_ONCE", 0)
+    stack = opened(stored)
+    stack.upload(dict(stored["objects"])[CONFIG_KEY].replace("per_day = 1", ""))
+    stack.run()
+    stack.settle()
+    assert "bluesky" not in posts(stack)
+    assert any(each.released_by_config for each in stack.effects("bluesky"))

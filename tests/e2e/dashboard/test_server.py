@@ -239,3 +239,11 @@ def test_the_browser_s_command_line_does_not_hold_the_secret(person, monkeypatch
     uri, page, others_rights = opened
     assert announced[0] in page and httpx.URL(announced[0]).path not in uri
     assert others_rights == 0
+
+
+def test_a_stock_that_an_edit_of_the_config_released_is_one_question(stack, client):
+    stack.configure(it={"platform": "discord", "per_day": 1})
+    stack.submit(*articles(8))
+    stack.configure(it="discord")
+    stack.run()
+    assert client.get("").text.count("An edit of the config made") == 1

@@ -3,6 +3,7 @@
 import pytest
 
 from postonce.clock import DAY, HOUR
+from postonce.model import events
 from tests.support.memory_stack import MemoryStack
 from tests.unit.health.person import articles, person
 
@@ -101,7 +102,10 @@ def test_the_recipients_of_one_mailing_count_as_one_post(stack):
 
 
 @pytest.mark.parametrize(("answer", "posts"), [("approve", 9), ("skip", 6)])
-def test_one_finding_has_one_command_for_all_that_is_held(stack, person, answer, posts):
+def test_one_finding_has_one_command_for_all_that_is_held(
+    stack, person, answer, posts, monkeypatch
+):
+    monkeypatch.setattr(events, "MAX_SEVERAL", 2)  # It takes more than one request.
     stock(stack, FOLLOWING)
     edit(stack, FOLLOWING | {"chat": CHAT})
     assert person.mend(person.finding("held"), answer) == [0]

@@ -1,11 +1,14 @@
 """Requests that carry a person's decision about posts: answer, skip, move, repeat or retract."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import batched
 from typing import Any, Literal
 
 from msgspec import convert
+from msgspec.structs import replace
 
 from postonce.errors import InputError
+from postonce.model import events
 from postonce.model.effect import Effect
 from postonce_client import naming
 from postonce_client.errors import Declined, Failure
@@ -49,7 +52,15 @@ class Deciding(Requester):
         The decision is posted, not-posted, retry, skip, dismiss or approve. Of held posts, it
         takes only those that an edit of the config released.
         """
-        return self._decide({"action": "resolve-all", "decision": decision}, versions, ())
+        event = {"action": "resolve-all", "decision": decision}
+        batches = list(batched(versions.items(), events.MAX_SEVERAL, strict=False)) or [()]
+        answers = [self._decide(event, dict(batch), ()) for batch in batches]
+        return replace(
+            answers[-1],
+            effects=[each for answer in answers for each in answer.effects],
+            unchanged=[each for answer in answers for each in answer.unchanged],
+            left=[each for answer in answers for each in answer.left],
+        )
 
     @explaining()
     def retract(

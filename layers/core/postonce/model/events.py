@@ -13,6 +13,7 @@ ARTICLE_SUBMITTED = "Article Submitted"
 EFFECTS_DUE = "Effects Due"
 MAX_ARTICLES = 200
 MAX_REPOSTS = 999
+MAX_SEVERAL = 5000
 MAX_UPLOAD_BYTES = 4_000_000
 """In base64 this is within the 6 MB that Lambda takes."""
 
@@ -97,7 +98,7 @@ class Several(Request, frozen=True, kw_only=True):
     """One decision about several effects. If any has changed since, nothing is done."""
 
     versions: Annotated[
-        dict[Key, Version], Meta(min_length=1, max_length=5000, description="By effect key.")
+        dict[Key, Version], Meta(min_length=1, max_length=MAX_SEVERAL, description="By effect key.")
     ]
 
 
