@@ -211,17 +211,15 @@ def test_the_page_loads_while_the_account_is_checked(stack, monkeypatch, status,
     assert len(stack.posts("bluesky")) == posts
 
 
-def test_a_recorded_run_replaces_every_figure_on_the_page_and_profiles_a_miss():
+def test_a_recorded_run_replaces_every_figure_on_the_page():
     results = [
-        figures.Figure("Quick", "1 ms", "2 ms", True, "Unshown."),
-        figures.Figure("Slow", "3 ms", "2 ms", False, r"All in C:\imports."),
+        figures.Figure("Quick", "1 ms", "2 ms", True),
+        figures.Figure("Slow", "3 ms", "2 ms", False),
         figures.Block("machine", "A machine."),
         figures.Block("bill", "A bill."),
     ]
     page = figures.rewritten(PAGE.read_text(), figures.blocks(results))
     assert "| Slow | 2 ms | 3 ms | **missed** |" in page
-    assert r"All in C:\imports." in page
-    assert "Unshown" not in page
     assert page.count("| met |") == 1
 
 
