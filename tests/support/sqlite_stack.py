@@ -38,6 +38,7 @@ class SqliteStack(Stack):
             items=Intercepted(SqliteItems(self.database), self._cross_to_disk),
             blobs=Intercepted(SqliteBlobs(self.database), self._cross_to_disk),
             pin=FilePin(self.database),
+            sharing_commits=self.database.sharing_commits,
         )
         return replace(runtime, stores=stores)
 

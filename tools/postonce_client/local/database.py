@@ -10,6 +10,7 @@ from pathlib import Path
 
 from postonce.storage.errors import StorageError
 from postonce_client.local.folders import Folders, read_if_any, sync_folder, write_private
+from postonce_client.local.shared_commits import SharedCommits
 
 LAYOUT = 1
 BUSY_SECONDS = 20.0
@@ -36,6 +37,8 @@ class Database:
         self._pin, self._commits = folders.state / "pin", folders.state / "commits"
         self._pin_changed = folders.state / "pin-changed"
         self._one_thread = threading.Lock()  # SQLite would have them poll for their turns.
+        self._shared: dict[int, SharedCommits] = {}
+        """By thread."""
 
     def create(self) -> None:
         """Make an empty ledger, and pin it."""
@@ -50,6 +53,10 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
+        if (shared := self._shared.get(threading.get_ident())) and shared.connection:
+            with _storage_errors(self._folders.ledger):
+                yield shared.connection
+            return
         with self._connection() as connection:
             if connection.execute("PRAGMA user_version").fetchone()[0] > LAYOUT:
                 raise StorageError("The ledger was written by a newer postonce; upgrade this one")
@@ -57,7 +64,33 @@ class Database:
 
     @contextmanager
     def writing(self, *, past_fence: bool = False) -> Iterator[sqlite3.Connection]:
-        """Run one transaction, which is on disk when the block ends. An exception undoes it."""
+        """Run one transaction, which is on disk when the block ends. An exception undoes it.
+
+        Within `sharing_commits`, it is on disk only when that block ends.
+        """
+        shared = self._shared.get(threading.get_ident())
+        writing = shared.writing() if shared else self._transaction(past_fence=past_fence)
+        with _storage_errors(self._folders.ledger), writing as connection:
+            yield connection
+
+    @contextmanager
+    def sharing_commits(self) -> Iterator[None]:
+        """Let this thread's writes share commits. Those that succeed outlast an exception."""
+        shared = self._shared[threading.get_ident()] = SharedCommits(self._transaction)
+        try:
+            yield
+        except BaseException:
+            with suppress(StorageError, sqlite3.Error):  # The first error says more.
+                shared.commit()
+            raise
+        else:
+            with _storage_errors(self._folders.ledger):
+                shared.commit()
+        finally:
+            del self._shared[threading.get_ident()]
+
+    @contextmanager
+    def _transaction(self, *, past_fence: bool = False) -> Iterator[sqlite3.Connection]:
         with self._one_thread, self.reading() as connection:
             connection.execute("BEGIN IMMEDIATE")
             commits, target = connection.execute("SELECT commits, moving_to FROM home").fetchone()

@@ -238,6 +238,7 @@ class LocalHome:
             wake_ups=processes.BackgroundWakeUps(self.record.ledger, self.config_path),
             alerts=self.alerts,
             dropped=NoDroppedEvents(),
+            sharing_commits=self.database.sharing_commits,
         )
 
     def _send_alarm(self, error: Exception) -> None:

@@ -64,10 +64,11 @@ def _submit(
     applied = reconfigure.take_up(ledger, config, control)
     reconfigure.carry_on(ledger, config, applied, has_time, most=reconfigure.MOST_PER_SUBMIT)
     admitted = []
-    for done, each in enumerate(admission.admit(arrivals), 1):
-        admitted += [each] if each else []
-        if not has_time() and done < len(arrivals):
-            raise OutOfTime(f"{done} of {len(arrivals)} are in; submit them all again")
+    with runtime.stores.sharing_commits():
+        for done, each in enumerate(admission.admit(arrivals), 1):
+            admitted += [each] if each else []
+            if not has_time() and done < len(arrivals):
+                raise OutOfTime(f"{done} of {len(arrivals)} are in; submit them all again")
     if known := [each.article for each in admitted if each.outcome == "known"]:
         why = f"Submitted again, unchanged ({len(known)}): {', '.join(known)}"
         ledger.history.note("nothing to do", why)

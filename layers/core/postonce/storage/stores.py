@@ -1,6 +1,7 @@
 """Everything that a home provides beside its items, and the bundle that holds them all."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -110,3 +111,8 @@ class Stores:
     wake_ups: WakeUps
     alerts: Alerts
     dropped: DroppedEvents
+    sharing_commits: Callable[[], AbstractContextManager[None]] = nullcontext
+    """A block whose writes need be durable, and visible to others, only when it ends.
+
+    Nothing in it may send, answer a person, or wait for the network.
+    """
