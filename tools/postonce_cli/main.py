@@ -2,8 +2,6 @@
 """The `postonce` command. It imports only the chosen command, so that `--help` is instant."""
 
 import argparse
-import atexit
-import gc
 import io
 import os
 import sys
@@ -15,6 +13,7 @@ from urllib.parse import unquote
 from postonce.errors import InputError
 from postonce_cli.terminal.options import with_bare_wait_closed
 from postonce_cli.terminal.output import print_json, warn
+from postonce_client import garbage
 from postonce_client.errors import Declined, Failure
 
 COMMANDS = {
@@ -52,8 +51,8 @@ PIPE_CLOSED = 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    if argv is None and words[:1] == ["run"]:
-        _collect_garbage_rarely()
+    if argv is None:
+        garbage.collect_rarely()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -67,12 +66,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # For the flush at exit.
         return PIPE_CLOSED
     return status
-
-
-def _collect_garbage_rarely() -> None:
-    """Spare a timer's `run` the collector's passes over its imports, a fifth of its time."""
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
 
 
 def _run(words: list[str]) -> int:

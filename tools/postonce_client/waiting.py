@@ -18,7 +18,9 @@ USUAL_SECONDS = 300
 """Longer than a writer that has just begun another run can stay busy."""
 MOST_SECONDS = 24 * HOUR
 WAKE_EVERY_SECONDS = 10
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 3.0
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.1, 3.0
+_PAUSE_SHARE = 0.1
+"""Of the time waited so far, and so the most by which the answer comes late."""
 
 
 def check_seconds(seconds: float) -> float:
@@ -44,7 +46,8 @@ class Waiter:
                 outcomes.setdefault(each, "known")
             elif each.outcome != "withdrawn":
                 outcomes.setdefault(each.id, each.outcome)
-        deadline, pause = time.monotonic() + seconds, _FIRST_PAUSE
+        began = time.monotonic()
+        deadline = began + seconds
         found: dict[str, Awaited] = {}
         unsettled = list(outcomes)
         while True:
@@ -60,8 +63,8 @@ class Waiter:
                 unsettled = [each.id for each in answers if self._may_settle(each, left)]
                 if not unsettled:
                     return _waited([found[each] for each in outcomes])
-            time.sleep(max(0, min(pause, deadline - time.monotonic())))
-            pause = min(pause * 1.3, _LONGEST_PAUSE)
+            pause = max(_SHORTEST_PAUSE, (time.monotonic() - began) * _PAUSE_SHARE)
+            time.sleep(max(0, min(pause, _LONGEST_PAUSE, deadline - time.monotonic())))
 
     def _look(self, ids: list[str], *, wake: bool) -> Iterator[Awaited]:
         while ids:

@@ -3,7 +3,8 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
-from typing import Any
+
+import msgspec
 
 from postonce.storage.conditions import (
     Absent,
@@ -22,6 +23,7 @@ from postonce_client.local.database import Database
 MAX_ITEM_BYTES = 399 * 1024
 """DynamoDB's 400 KB, less room for what its adapter adds."""
 _PAGE = 500
+_ROWS = msgspec.json.Decoder(dict[str, str | float | set[str]])
 
 
 class SqliteItems:
@@ -83,7 +85,7 @@ class SqliteItems:
         # All at once, since a cursor that a caller left open would keep every writer waiting.
         with self._database.reading() as connection:
             found = connection.execute(f"SELECT row FROM items {clauses}", values).fetchall()
-        return (_decoded(text) for (text,) in found)
+        return (_ROWS.decode(text) for (text,) in found)
 
 
 def _apply(connection: sqlite3.Connection, write: Write) -> Row:
@@ -99,17 +101,12 @@ def _apply(connection: sqlite3.Connection, write: Write) -> Row:
         "REPLACE INTO items VALUES (?, ?, ?, ?, ?)",
         (*write.address, row.get("shelf"), row.get("at"), text),
     )
-    return _decoded(text)
+    return _ROWS.decode(text)
 
 
 def _stored(connection: sqlite3.Connection, address: Address) -> Row | None:
     found = connection.execute("SELECT row FROM items WHERE pk = ? AND sk = ?", address).fetchall()
-    return _decoded(found[0][0]) if found else None
-
-
-def _decoded(text: str) -> Row:
-    row: dict[str, Any] = json.loads(text, parse_int=float)
-    return {name: set(value) if isinstance(value, list) else value for name, value in row.items()}
+    return _ROWS.decode(found[0][0]) if found else None
 
 
 def _updated(before: Row, update: Update) -> Row:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from postonce.errors import InputError
+from postonce_client import garbage
 from postonce_client.explaining import explained
 from postonce_client.home import Function
 from postonce_client.local import locks
@@ -48,4 +49,5 @@ def _send_what_is_due(home: LocalHome) -> None:
 
 
 if __name__ == "__main__":
+    garbage.collect_rarely()
     main(*sys.argv[1:])

@@ -82,7 +82,16 @@ def _own_session(environment: Mapping[str, str]) -> Any:
         session = Session(profile=environment.get("AWS_PROFILE") or None)
     if region := environment.get("AWS_REGION") or environment.get("AWS_DEFAULT_REGION"):
         session.set_config_variable("region", region)
+    session.register_component("data_loader", _loader(session.get_config_variable("data_path")))
     return session
+
+
+@cache
+def _loader(path: str | None) -> Any:
+    """Return the one reader of AWS's API descriptions, which are slow to parse again."""
+    from botocore.loaders import create_loader
+
+    return create_loader(path)
 
 
 def _isolated_session() -> Any:

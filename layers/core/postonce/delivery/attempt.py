@@ -14,7 +14,7 @@ from postonce.delivery.backoff import retry_seconds, watch_seconds
 from postonce.delivery.lane import AccountUnavailable, Lane
 from postonce.delivery.vault import NotStored
 from postonce.delivery.writer_run import WriterRun
-from postonce.ledger import idempotency, lines
+from postonce.ledger import lines
 from postonce.ledger.claim import Claim, ClaimLost
 from postonce.ledger.content import Content
 from postonce.model import correcting, transitions
@@ -88,6 +88,7 @@ class Attempt:
         Each step ends in a save, which releases the claim unless there is more to do right now.
         Whatever a step raises is saved as a setback.
         """
+        from postonce.ledger import idempotency  # It brings boto3, which a preview does not need.
 
         def claimed() -> None:
             if line := self.run.queueing.calling(self.effect):
