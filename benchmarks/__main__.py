@@ -15,6 +15,7 @@ from pathlib import Path
 from benchmarks import figures
 from benchmarks.builds import Builds
 from benchmarks.tls import Identity
+from postonce_client import garbage
 from tests.support.servers import ROOT, TOOLS
 
 NAMES = (
@@ -31,7 +32,7 @@ NAMES = (
     "billed_reads",
     "demo",
     "local",
-    "dashboard",
+    "features",
     "bill",
 )
 """Each is a module with `measure(bench)`, which yields figures."""
@@ -58,6 +59,7 @@ def main():
     if args.rounds < 1:
         parser.error("--rounds: give 1 or more")
 
+    garbage.collect_rarely()  # The stand-ins' large tables would be walked again and again.
     results, load = [], os.getloadavg()[0]
     TOOLS.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=TOOLS, prefix="benchmarks-") as scratch:

@@ -12,6 +12,7 @@ import httpx
 from botocore import xform_name
 from botocore.exceptions import ClientError
 
+from postonce.aws.expressions import to_wire
 from postonce.clock import SystemClock
 from postonce_sandbox.aws import Moto, service_of
 from tests.simulation.aws import DynamoDB
@@ -39,6 +40,12 @@ class Cloud(Moto):
         super().__init__()
         self.calls = []
         self.table = DynamoDB(SystemClock())
+        self.on_event = lambda entry: None
+
+    def store(self, rows):
+        """Puts rows straight into the table."""
+        for row in rows:
+            self.table.put_item(Item=to_wire(row))
 
     def handle(self, request):
         started, service = time.thread_time(), service_of(request)
@@ -56,6 +63,8 @@ class Cloud(Moto):
             response = super().handle(request)
         spent = time.thread_time() - started
         self.calls.append(Call(service, operation, asked, answer, len(request.content), spent))
+        for entry in asked["Entries"] if operation == "PutEvents" else ():
+            self.on_event(entry)
         return response
 
     def _from_table(self, method, request):

@@ -1,28 +1,18 @@
-"""The command line and the dashboard."""
+"""How soon the commands that need no home answer."""
 
-import json
 import subprocess
 import sys
 from statistics import median
 
-import httpx
-
 from benchmarks import samples
 from benchmarks.deployment import Deployment
 from benchmarks.figures import Figure, duration
-from benchmarks.past import Past
-from benchmarks.platforms import TEN
 from benchmarks.shell import POSTONCE, Shell
-
-YEAR = 3650
-"""Ledger, at one article a day to ten accounts."""
 
 
 def measure(bench):
     with Deployment(bench) as stack:
         yield from _starts(bench, Shell(bench, stack))
-    with Deployment(bench, TEN) as stack:
-        yield from _history(stack, Shell(bench, stack))
 
 
 def _starts(bench, shell):
@@ -55,34 +45,3 @@ def imports(shell, command):
     top = sorted(((int(us), name.strip()) for _, us, name in rows if name[1] != " "), reverse=True)
     slowest = ", ".join(f"{name} {duration(us / 1e6)}" for us, name in top[:5])
     return f"Imports take {duration(sum(us for us, _ in top) / 1e6)}: {slowest}."
-
-
-def _history(stack, shell):
-    past = Past(stack)
-    command = [POSTONCE, "dashboard", "--json"]
-    with subprocess.Popen(command, **shell.options, stdout=subprocess.PIPE) as dashboard:
-        try:
-            url = json.loads(dashboard.stdout.readline())["url"]
-            actions = {
-                "`postonce status`": lambda: shell.run(POSTONCE, "status"),
-                "`postonce log`": lambda: shell.run(POSTONCE, "log"),
-                "`postonce log --all`": lambda: shell.run(POSTONCE, "log", "--all"),
-                "The dashboard's first page": lambda: _page(url),
-            }
-            with stack.function("health"):
-                for action in actions.values():
-                    action()
-                taken = {name: [] for name in actions}
-                for effects in (YEAR, 10 * YEAR):
-                    past.grow_to(effects)
-                    for name, action in actions.items():
-                        seconds = shell.measured(action)[0]
-                        taken[name].append(f"{duration(seconds)} with {effects:,} effects")
-        finally:
-            dashboard.terminate()
-    for name, figures in taken.items():
-        yield Figure(name, "; ".join(figures))
-
-
-def _page(url):
-    assert "Once is enough" in httpx.get(url, trust_env=False, timeout=60).raise_for_status().text

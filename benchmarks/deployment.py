@@ -1,26 +1,28 @@
 """A stack as it is deployed, on loopback: built functions, their own roles, and TLS throughout."""
 
+import json
 import os
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from random import Random
 from types import SimpleNamespace
+from unittest import mock
 
-import tomlkit
-
-from benchmarks.cloud import Cloud
+from benchmarks.cloud import Call, Cloud
 from benchmarks.platforms import Platforms
 from benchmarks.tls import TlsServer
-from postonce import config
+from postonce import config, telemetry
 from postonce.aws.clients import sandbox_clients
 from postonce.aws.ssm import ParameterSecrets
 from postonce.aws.stack import Names, open_stores
 from postonce.clock import SystemClock, iso
 from postonce.config.deployed import CONFIG_KEY
-from postonce.delivery.vault import Vault, secret_name
+from postonce.delivery.vault import secret_name
 from postonce.handlers import entry, ingest
 from postonce.net.loopback import REGION
 from postonce.runtime import Runtime
@@ -49,9 +51,14 @@ class Invocation:
 class Function:
     def __init__(self, deployment, running):
         self._deployment, self._running = deployment, running
+        self._one_at_a_time = threading.Lock()
 
     def invoke(self, event=TICK):
         """The first one starts the runtime."""
+        with self._one_at_a_time:
+            return self._invoke(event)
+
+    def _invoke(self, event):
         calls, requests = self._deployment.cloud.calls, self._deployment.platforms.requests
         calls_before, requests_before = len(calls), len(requests)
         logged, cpu_before = self._running.log_path.stat().st_size, self._cpu_seconds()
@@ -86,7 +93,7 @@ class Function:
 
 
 class Deployment(ExitStack):
-    def __init__(self, bench, platforms=("bluesky",), top=None):
+    def __init__(self, bench, platforms=("bluesky",), top=None, settings=None):
         """One account for each of `platforms`. `top` may be a function of the site's URL."""
         super().__init__()
         self._builds, self._template, self._numbers = bench.builds, Template(), count(1)
@@ -108,7 +115,14 @@ class Deployment(ExitStack):
             web_transport=None,
             open_socket=None,
         )
-        self._configure(platforms, top(self.platforms.site) if top else {})
+        self.config_file = self.platforms.connected(
+            platforms,
+            top(self.platforms.site) if top else {},
+            settings or {},
+            self.runtime.stores.secrets,
+        )
+        self.config = config.parse(self.config_file)
+        self.runtime.stores.blobs.put(CONFIG_KEY, self.config_file)
 
     def article(self, **fields):
         number = next(self._numbers)
@@ -124,7 +138,8 @@ class Deployment(ExitStack):
         """Sets the scene: this is ingest's code, run in this process."""
         event = {"action": "submit", "articles": list(articles), "to": list(to)}
         context = Context(self.runtime.clock)
-        answer = entry.answer("ingest", event, context, ingest.handle, lambda _: self.runtime)
+        with mock.patch.object(telemetry, "count"):  # It would print among the figures.
+            answer = entry.answer("ingest", event, context, ingest.handle, lambda _: self.runtime)
         assert answer["status"] == "ok", answer
 
     def for_textbook(self, article, to=None):
@@ -171,10 +186,23 @@ class Deployment(ExitStack):
             self._running[function] = Function(self, running)
             yield self._running[function]
 
+    @contextmanager
+    def woken_writer(self):
+        """Runs publish for each event on the bus. Gives a function that waits until it is idle."""
+        with self.function("publish") as publish, ThreadPoolExecutor(1) as bus:
+
+            def deliver(entry):
+                event = {"source": entry["Source"], "detail-type": entry["DetailType"]}
+                bus.submit(publish.invoke, event | {"detail": json.loads(entry["Detail"])})
+
+            self.cloud.on_event = deliver
+            yield lambda: bus.submit(publish.invoke).result()
+
     def _answer(self, request):
         """The commands also need Lambda's API. It reaches the functions that were started last."""
         if not request.url.path.startswith(lambda_api.PREFIX):
             return self.cloud.handle(request)
+        self.cloud.calls.append(Call("lambda", request.method, {}, {}, len(request.content), 0))
         return lambda_api.handle(request, map(self._invocable, ("ingest", "publish", "health")))
 
     def _invocable(self, function):
@@ -184,16 +212,3 @@ class Deployment(ExitStack):
         properties = self.properties(function)
         name = properties["FunctionName"]
         return SimpleNamespace(name=name, arn=name, properties=properties, invoke=invoke)
-
-    def _configure(self, platforms, top):
-        accounts = {
-            f"{platform}{number}": self.platforms.account(platform, number)
-            for number, platform in enumerate(platforms)
-        }
-        tables = {name: settings for name, (settings, _) in accounts.items()}
-        data = tomlkit.dumps(top | {"destinations": tables}).encode()
-        self.config = config.parse(data)
-        self.aws("s3").put_object(Bucket=self.names.bucket, Key=CONFIG_KEY, Body=data)
-        vault = Vault(ParameterSecrets(self.aws, self.names.stack))
-        for name, (_, credentials) in accounts.items():
-            vault.store(self.config.destinations[name], credentials)

@@ -9,7 +9,6 @@ from pathlib import Path
 from statistics import median
 from types import SimpleNamespace
 
-import certifi
 import httpx
 
 from benchmarks import samples
@@ -29,10 +28,8 @@ def measure(bench):
     """The project has a Bluesky account, and an HTTPS feed of 50 entries that answers in full."""
     feed = samples.feed("https://blog.example", 50, paragraphs=3)
     project = LocalProject(bench.folder / "local")
-    roots = bench.folder / "roots.pem"  # Reading all of the usual ones is part of each run.
-    roots.write_text(Path(certifi.where()).read_text() + bench.identity.certificate.read_text())
     project.environment |= {
-        "SSL_CERT_FILE": str(roots),
+        "SSL_CERT_FILE": str(bench.identity.usual_roots),
         "PYTHONPYCACHEPREFIX": str(bench.folder / "bytecode-cache"),
     }
     with closing(TlsServer(lambda request: httpx.Response(200, text=feed), bench.identity)) as site:

@@ -7,9 +7,12 @@ from base64 import urlsafe_b64encode
 from contextlib import ExitStack, closing, suppress
 
 import httpx
+import tomlkit
 
 from benchmarks.tls import TlsServer
+from postonce import config
 from postonce.clock import DAY, SystemClock
+from postonce.delivery.vault import Vault
 from postonce_sandbox.internet import Internet
 from postonce_sandbox.standins.bluesky import Bluesky
 
@@ -68,7 +71,18 @@ class Platforms(ExitStack):
         self.callback(self.release)
         self.site = self._serve("web", self.internet.pages)
 
-    def account(self, platform, number):
+    def connected(self, platforms, top, settings, secrets):
+        """A config with an account on each, its credentials stored. `settings` is by platform."""
+        tables, credentials = {}, {}
+        for number, platform in enumerate(platforms):
+            table, credentials[f"{platform}{number}"] = self._account(platform, number)
+            tables[f"{platform}{number}"] = table | settings.get(platform, {})
+        data = tomlkit.dumps(top | {"destinations": tables}).encode()
+        for name, destination in config.parse(data).destinations.items():
+            Vault(secrets).store(destination, credentials[name])
+        return data
+
+    def _account(self, platform, number):
         """A destination's settings, and its credentials."""
         if platform not in self._urls:
             self._urls[platform] = self._serve(platform, self.internet[platform])

@@ -7,10 +7,16 @@ from html import escape
 NEWEST = 5000
 """The number of the entry that is dated yesterday."""
 _YESTERDAY = time.time() - 86_400
+_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstv" for vowel in "aeiou"]
 _PARAGRAPH = (
     "<p>A <em>retry</em> is not a repair. When an answer is lost, <a href='/read/'>read first</a>,"
     " and send again only what the platform will take once &mdash; entry {} says how.</p>"
 )
+
+
+def prose(random, words):
+    """Made-up words, so that no two texts resemble each other."""
+    return " ".join("".join(random.choices(_SYLLABLES, k=3)) for _ in range(words))
 
 
 def feed(site, entries, *, paragraphs=3, first=0):

@@ -3,7 +3,9 @@
 import ssl
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
+from pathlib import Path
 
+import certifi
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -31,6 +33,11 @@ class Identity:
         )
         self.certificate = folder / "certificate.pem"
         self.certificate.write_bytes(certificate.public_bytes(pem))
+        self.usual_roots = folder / "roots.pem"
+        """For a command. Reading all of the usual ones is part of each run."""
+        self.usual_roots.write_text(
+            Path(certifi.where()).read_text() + self.certificate.read_text()
+        )
         self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.context.load_cert_chain(self.certificate, private)
 

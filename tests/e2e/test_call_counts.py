@@ -12,9 +12,10 @@ import pytest
 from benchmarks import figures
 from benchmarks.__main__ import PAGE
 from benchmarks.cloud import items_read
-from benchmarks.past import earlier_copy
+from benchmarks.past import Copies
 from postonce.articles import feeds
-from postonce.clock import iso
+from postonce.aws.expressions import to_wire
+from postonce.clock import HOUR, iso
 from postonce.delivery import writer
 from postonce.handlers import clients
 from postonce.ledger.control import HEALTH_MEMORY
@@ -95,16 +96,17 @@ def test_finished_effects_cost_a_tick_health_and_status_nothing(stack, monkeypat
     stack.tick()
     effect, table = stack.effect(), {"TableName": stack.names.table}
     dynamodb, cross, read = stack.aws("dynamodb"), stack.cross, []
-    (item,) = (i for i in dynamodb.scan(**table)["Items"] if i["sk"]["S"] == "effect")
+    copies = Copies(stack.runtime().stores.items, effect.article, HOUR, stack.clock.now())
 
     def counting(name, request, call):
         answer = cross(name, request, call)
         read.append(items_read(answer) if name.startswith("dynamodb") else 0)
         return answer
 
-    def reads(hours):
-        for hour in hours:
-            dynamodb.put_item(**table, Item=earlier_copy(item, effect.article, hour))
+    def reads(articles):
+        for row in copies.up_to(articles):
+            if row["sk"] == "effect":
+                dynamodb.put_item(**table, Item=to_wire(row))
         pk, sk = HEALTH_MEMORY
         dynamodb.delete_item(**table, Key={"pk": {"S": pk}, "sk": {"S": sk}})
         read.clear()
@@ -114,7 +116,7 @@ def test_finished_effects_cost_a_tick_health_and_status_nothing(stack, monkeypat
         return sum(read)
 
     monkeypatch.setattr(stack, "cross", counting)
-    assert reads(range(1, 100)) >= reads(range(100, 130)) >= 100
+    assert reads(100) >= reads(130) >= 100
 
 
 def test_a_feed_that_answers_304_is_not_parsed(stack, monkeypatch):
@@ -228,3 +230,16 @@ def test_a_tick_decides_that_it_is_idle_before_it_loads_the_ledger_or_an_article
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     heavy = ("postonce.ledger.", "postonce.articles", "postonce.model.effect")
     assert [name for name in loaded if name.startswith(heavy)] == ["postonce.ledger.due"]
+
+
+def test_the_dashboard_and_a_preview_do_not_load_boto3():
+    modules = "postonce_cli.dashboard.app, postonce_cli.commands.preview, postonce.health.upcoming"
+    code = f"import sys, {modules}; print(*sys.modules)"
+    assert "boto3" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
+def test_each_of_an_agent_s_calls_has_new_clients_but_parses_no_api_description(monkeypatch):
+    keys = {"AWS_ACCESS_KEY_ID": "x", "AWS_SECRET_ACCESS_KEY": "x", "AWS_REGION": "us-east-1"}
+    first = clients.outside(keys).aws("dynamodb")
+    monkeypatch.delattr("botocore.loaders.JSONFileLoader.load_file")
+    assert clients.outside(keys).aws("dynamodb") is not first

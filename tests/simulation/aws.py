@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from io import BytesIO
+from itertools import islice
 
 from botocore.exceptions import ClientError
 
@@ -59,17 +60,14 @@ class DynamoDB:
             if indexed
             else self._partitions[values[":pk"]["S"]]
         )
-        items = [
-            item
-            for address in near
-            if (item := self._read(address, request.get("ConsistentRead")))
-            and expressions.holds(KeyConditionExpression, item, request)
-        ]
-        items.sort(
+        read = (self._read(address, request.get("ConsistentRead")) for address in near)
+        items = sorted(
+            (item for item in read if item and ("at" in item or not indexed)),
             key=lambda item: float(item["at"]["N"]) if indexed else item["sk"]["S"],
             reverse=not request.get("ScanIndexForward", True),
         )
-        return {"Items": items[: request.get("Limit")]}
+        found = (item for item in items if expressions.holds(KeyConditionExpression, item, request))
+        return {"Items": list(islice(found, request.get("Limit")))}
 
     def put_item(self, **request):
         self._store(*self._checked(request))
