@@ -27,7 +27,8 @@ def use(project):
         project.assert_posted(article.title)
         yield "`submit`, which waits"
 
-        assert call("post", text=(words := project.words(20)))["ok"]
+        words = project.words(20)
+        assert call("post", text=words)["ok"]
         project.assert_posted(words)
         yield "`post`, which waits"
 
