@@ -1,5 +1,6 @@
 """The harness's stack, with its items and large content in a local home's SQLite file."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 from postonce.config.deployed import CONFIG_KEY
@@ -26,6 +27,8 @@ class SqliteStack(Stack):
         super().__init__(**options)
         self.database = Database(Folders(folder / "data", folder / "state"))
         self.database.create()
+        self.sharing_commits = nullcontext
+        """None are shared, so that a hook can run another invocation between any two writes."""
 
     def upload(self, text):
         SqliteBlobs(self.database).put(CONFIG_KEY, text.encode())
@@ -38,7 +41,7 @@ class SqliteStack(Stack):
             items=Intercepted(SqliteItems(self.database), self._cross_to_disk),
             blobs=Intercepted(SqliteBlobs(self.database), self._cross_to_disk),
             pin=FilePin(self.database),
-            sharing_commits=self.database.sharing_commits,
+            sharing_commits=self.sharing_commits,
         )
         return replace(runtime, stores=stores)
 

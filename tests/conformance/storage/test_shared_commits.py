@@ -96,6 +96,7 @@ def test_writes_that_a_full_disk_undid_are_never_reported_as_stored(database):
 
 def test_a_submission_is_one_commit_which_comes_before_the_writer_is_woken(mocked_aws, tmp_path):
     stack = SqliteStack(tmp_path)
+    stack.sharing_commits = stack.database.sharing_commits
     stack.configure(sky="bluesky", toot="mastodon")
     stack.submit()
     before, at_waking = commits(stack.database), []
