@@ -2,14 +2,16 @@
 
 import weakref
 
+import httpx
 import pytest
 
 from postonce.articles import feeds
 from postonce.clock import MINUTE
 from postonce.ingest import fetching
+from postonce.model.reasons import Code
 from postonce.net.web import Web
 from tests.support.harness import TICK
-from tests.unit.ingest.blog import OLD, Blog
+from tests.unit.ingest.blog import LATER, OLD, Blog, entry
 
 URLS = [f"https://blog.example/{number}.xml" for number in range(20)]
 
@@ -55,3 +57,40 @@ def test_no_feed_is_starved_when_each_changes_all_the_time_and_few_fit_in_a_run(
         assert stack.clock.now() <= started + 120
         stack.advance(started + 5 * MINUTE - stack.clock.now())
     assert set(read) == set(URLS)
+
+
+def fall_silent(stack, monkeypatch, urls):
+    """From now on, a request for one of these takes all the time that it is given."""
+    answer = stack.internet.pages.handle
+
+    def handle(request):
+        if str(request.url) not in urls:
+            return answer(request)
+        stack.advance(request.extensions["timeout"]["read"])
+        raise httpx.ReadTimeout("silence")
+
+    monkeypatch.setattr(stack.internet.pages, "handle", handle)
+
+
+@pytest.mark.parametrize("event", [TICK, {"action": "check-feeds"}], ids=["read", "check"])
+def test_silent_feeds_do_not_take_a_run_to_its_timeout(blog, monkeypatch, event):
+    fall_silent(blog.stack, monkeypatch, URLS)
+    started = blog.stack.clock.now()
+    sources = blog.stack.invoke("ingest", event)["sources"]
+    assert blog.stack.clock.now() < started + 120
+    assert len(sources) == 20
+    assert sum("took too long" in each["outcome"] for each in sources) == 5
+
+
+def test_entries_that_are_taken_down_are_held_although_their_pages_use_up_the_run(
+    stack, monkeypatch
+):
+    blog, entries = Blog(stack), [entry(name) for name in ("apples", "bridges", "clouds")]
+    blog.configure(chat=LATER)
+    blog.show(OLD)
+    blog.show(*entries, OLD)
+    fall_silent(stack, monkeypatch, [each.link for each in entries])
+    blog.serve(OLD)
+    stack.invoke("ingest", TICK, seconds=40)
+    blog.fire()
+    assert [each.code for each in blog.held] == [Code.WITHDRAWN] * 3

@@ -30,19 +30,22 @@ def handle(request: events.Request, runtime: Runtime, context: Context) -> Reply
         Files(runtime.stores.blobs).keep(request.file, request.data)
         return {"status": "ok", "file": request.file}
     config = deployed.load(runtime)
-    if isinstance(request, events.CheckFeeds):
-        return {"status": "ok", "sources": feed_check.check_all(runtime, config)}
     spare_millis = min(10_000, context.get_remaining_time_in_millis() / 4)
 
-    def has_time() -> bool:
-        return context.get_remaining_time_in_millis() > spare_millis
+    def seconds_left() -> float:
+        return (context.get_remaining_time_in_millis() - spare_millis) / 1000
 
+    def has_time() -> bool:
+        return seconds_left() > 0
+
+    if isinstance(request, events.CheckFeeds):
+        return {"status": "ok", "sources": feed_check.check_all(runtime, config, seconds_left)}
     if isinstance(request, events.Submit):
         reply, effects = _submit(request, runtime, config, has_time)
     elif isinstance(request, events.Status):
         reply, effects = _status(request, runtime, config)
     else:
-        reply, effects = _read_feeds(runtime, config, has_time)
+        reply, effects = _read_feeds(runtime, config, has_time, seconds_left)
     keys = [effect.key for effect in effects if effect.due is not None][:MOST_KEYS]
     if keys and not isinstance(request, events.Run):  # `postonce run` calls the writer itself.
         _wake_writer(runtime, keys)
@@ -83,15 +86,17 @@ def _status(request: events.Status, runtime: Runtime, config: Config) -> tuple[R
 
 
 def _read_feeds(
-    runtime: Runtime, config: Config, has_time: Callable[[], bool]
+    runtime: Runtime,
+    config: Config,
+    has_time: Callable[[], bool],
+    seconds_left: Callable[[], float],
 ) -> tuple[Reply, list[Effect]]:
     ledger = Ledger(runtime, "ingest")
     state = ledger.control.read()
     applied = reconfigure.take_up(ledger, config, state)
     finished = Admission(ledger, config).finish_interrupted()
-    readings = sorted(
-        FeedReader(ledger, config, state.feeds, has_time).read_all(), key=lambda each: each.source
-    )
+    reader = FeedReader(ledger, config, state.feeds, seconds_left)
+    readings = sorted(reader.read_all(), key=lambda each: each.source)
     reconfigure.carry_on(ledger, config, applied, has_time, most=reconfigure.MOST_PER_RUN)
     reply, effects = _articles(runtime, [each for one in readings for each in one.admitted])
     sources = [{"name": r.source, "outcome": r.outcome, "error": r.error} for r in readings]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from hashlib import sha256
 
 from msgspec.structs import replace
@@ -22,7 +23,7 @@ from postonce.ledger.items import FeedFetch, FeedState
 from postonce.ledger.ledger import Ledger
 from postonce.model.reasons import MAX_TEXT, Code, Reason
 from postonce.model.trial import is_trial
-from postonce.net.web import Fetched, FetchError, Web
+from postonce.net.web import Fetched, FetchError
 from postonce.storage.errors import Conflict, StorageError
 
 MOST_UNSETTLED = 200
@@ -44,13 +45,13 @@ class FeedReader:
         ledger: Ledger,
         config: Config,
         states: dict[str, FeedState],
-        has_time: Callable[[], bool],
+        seconds_left: Callable[[], float],
     ) -> None:
         self._ledger = ledger
         self._runtime = ledger.runtime
         self._config = config
         self._states = states
-        self._has_time = has_time
+        self._seconds_left = seconds_left
         self._fetched_at = 0.0
         self._admission = Admission(ledger, config)
         self._memories = ledger.feed_memories
@@ -68,31 +69,26 @@ class FeedReader:
     def _url(self, name: str) -> str:
         return self._config.sources[name].feed or ""
 
-    def _web(self, name: str) -> Web:
-        return Web(self._runtime.web_transport_for(self._url(name)), self._runtime.clock)
+    def _has_time(self) -> bool:
+        return self._seconds_left() > 0
+
+    def _page_is_gone(self, name: str, url: str) -> bool:
+        web = fetching.web_for(self._runtime, self._url(name), self._seconds_left())
+        return Media(web).page_is_gone(url)
 
     def _state(self, name: str) -> FeedState:
         feed_id = identity.feed_id(self._url(name))
         fresh = FeedState(id=feed_id, name=name, created_at=self._fetched_at)
         return self._states.get(feed_id, fresh)
 
-    def _fetch(self, name: str) -> Fetched | FetchError | None:
-        if not self._has_time():
-            return None
+    def _fetch(self, name: str) -> Fetched | FetchError:
         state = self._state(name)
         validators = {"If-None-Match": state.etag, "If-Modified-Since": state.modified}
         headers = {header: value for header, value in validators.items() if value}
+        return fetching.fetch(self._runtime, self._url(name), self._seconds_left(), headers)
 
-        try:
-            url = self._url(name)
-            return self._web(name).get(
-                url, max_bytes=feeds.MAX_FEED_BYTES, headers=headers, secret=True
-            )
-        except FetchError as error:
-            return error
-
-    def _read(self, name: str, fetched: Fetched | FetchError | None) -> Reading:
-        if fetched is None or not self._has_time():
+    def _read(self, name: str, fetched: Fetched | FetchError) -> Reading:
+        if not self._has_time():
             return Reading(name, "Left for the next run")
         before = self._state(name)
         state = replace(before, name=name, error=None, failing_since=None)
@@ -145,8 +141,9 @@ class FeedReader:
             # An entry that admission has recognised under a new link has not left.
             listed = comparison.listed_articles
             departures = [each for each in departures if each.article not in listed]
-            media = Media(self._web(name))
-            withdrawals.hold_withdrawn(self._ledger, media, name, departures, self._has_time)
+            withdrawals.hold_withdrawn(
+                self._ledger, name, departures, partial(self._page_is_gone, name)
+            )
         return reading, replace(
             self._memories.store(state, comparison.memory()),
             etag=fetched.headers.get("ETag"),

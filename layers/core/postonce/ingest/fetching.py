@@ -1,16 +1,36 @@
-"""Fetches many feeds side by side, in bounded memory and in an order that starves none."""
+"""Fetches many feeds side by side, in bounded memory and time, in an order that starves none."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from itertools import islice
 
+from postonce.articles.feeds import MAX_FEED_BYTES
 from postonce.clock import MINUTE
+from postonce.net.web import TOTAL_SECONDS, Fetched, FetchError, Web
+from postonce.runtime import Runtime
 
 AT_ONCE = 4
 """Feeds that are being fetched, or are waiting to be parsed."""
 _TURN_SECONDS = 5 * MINUTE
 _GOLDEN = 0.6180339887498949
 """Steps of this share of a circle spread most evenly, however many of them are taken."""
+
+
+def web_for(runtime: Runtime, feed: str, seconds_left: float) -> Web:
+    """Return a client for a feed and its pages, which gives up before the run's time is over."""
+    seconds = min(TOTAL_SECONDS, seconds_left)
+    return Web(runtime.web_transport_for(feed), runtime.clock, seconds=seconds)
+
+
+def fetch(
+    runtime: Runtime, feed: str, seconds_left: float, headers: Mapping[str, str] | None = None
+) -> Fetched | FetchError:
+    """Return the feed at this URL, or an error that does not give the URL away."""
+    try:
+        web = web_for(runtime, feed, seconds_left)
+        return web.get(feed, max_bytes=MAX_FEED_BYTES, headers=headers, secret=True)
+    except FetchError as error:
+        return error
 
 
 def in_turn(names: Sequence[str], now: float) -> list[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 from postonce.articles.model import Article
-from postonce.compose.media import Media
 from postonce.ingest.memory import Departure
 from postonce.ledger.ledger import Ledger
 from postonce.model.effect import Effect
@@ -15,22 +14,22 @@ MOST_CHECKED = 20
 
 def hold_withdrawn(
     ledger: Ledger,
-    media: Media,
     source: str,
     departures: Sequence[Departure],
-    has_time: Callable[[], bool],
+    page_is_gone: Callable[[str], bool],
 ) -> None:
-    """Hold what waits of each entry that has left the feed and is not merely too old for it."""
+    """Hold what waits of each entry that has left the feed and is not merely too old for it.
+
+    It goes on when the run is short of time, since the next one no longer sees these entries leave.
+    """
     now = ledger.runtime.clock.now()
     records = ledger.articles.get_many(each.article for each in departures[:MOST_CHECKED])
     for departure in departures[:MOST_CHECKED]:
         record = records[departure.article]
-        if not has_time() or not any(
-            _waits(e, now) for e in ledger.effects.get_many(record.effects)
-        ):
+        if not any(_waits(each, now) for each in ledger.effects.get_many(record.effects)):
             continue
         url = ledger.content.load(record.content, Article).url
-        if url and not departure.shared_link and media.page_is_gone(url):
+        if url and not departure.shared_link and page_is_gone(url):
             text = f"It has left {source}, and its page is gone"
         elif departure.early:  # Many hosts answer 200 or 403 for a page that is not there.
             text = f"It has left {source}, while older entries stay"
