@@ -249,7 +249,8 @@ Resources:
       ConfigurationSetName: !Ref MailConfiguration
       EventDestination:
         Enabled: true
-        MatchingEventTypes: [send, delivery, reject, bounce, complaint]
+        # Not `delivery`: `send` proves as much, and each event is an invocation of the writer.
+        MatchingEventTypes: [send, reject, bounce, complaint]
         EventBridgeDestination:
           EventBusArn: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default
 

@@ -19,6 +19,8 @@ FEED = "https://blog.example/feed.json"
 FIRST_OPENING = START + 21 * 3600
 MOST_CALLS = 150
 RECIPIENTS = 1000
+FEWEST_CALLS = RECIPIENTS // 100 + 2 * RECIPIENTS // 100
+"""To read each recipient's effect, and write it with its history entry, at 100 items a call."""
 
 
 def measure(bench):
@@ -51,12 +53,14 @@ def _figures():
         read == len(runs),
     )
     stack = mailed(RECIPIENTS)
+    events = len(stack.events)
     event, edit = mail_event(stack), mailing_edit(stack)
     answer = mailing_answer(mailed(RECIPIENTS))
     yield Figure(
         "A mailing to 1,000",
-        f"each of SES's events is also a tick, in {len(event.aws)} AWS calls; an edit takes"
-        f" {len(edit.aws)} calls, and one answer for all {len(answer.aws)}",
+        f"each of SES's {events:,} events is also a tick, in {len(event.aws)} AWS calls; an edit"
+        f" takes {len(edit.aws)} calls, and one answer for all {len(answer.aws)}, where DynamoDB's"
+        f" batch sizes allow no fewer than {FEWEST_CALLS}",
         "no other post is delayed; an edit or an answer in a few calls",
         max(len(edit.aws), len(answer.aws)) <= RECIPIENTS // 20,
     )

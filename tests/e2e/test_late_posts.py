@@ -56,6 +56,7 @@ def follow_advice(stack):
     ("given", "late_by"), [("mastodon", 2 * HOUR), (BOT, 10 * MINUTE), ("matrix", 30 * HOUR)]
 )
 def test_a_request_that_outlives_its_key_is_reported_and_not_removed(stack, given, late_by):
+    stack.internet["mastodon"].keeps_keys = True
     name = stall(stack, given)
     land(stack, late_by)
     first, _ = up(stack, name)

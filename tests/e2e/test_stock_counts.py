@@ -92,6 +92,7 @@ def test_a_post_that_becomes_due_during_a_mailing_does_not_wait_for_its_end():
     assert mailed_before[0] <= 15
 
 
-def test_an_edit_of_a_mailing_and_an_answer_to_it_take_a_few_calls():
-    assert len(stock.mailing_edit(stock.mailed(60)).aws) <= 15
-    assert len(stock.mailing_answer(stock.mailed(60)).aws) <= 10
+@pytest.mark.parametrize(("act", "fixed"), [(stock.mailing_edit, 9), (stock.mailing_answer, 4)])
+def test_an_edit_of_a_mailing_and_an_answer_read_and_write_each_recipient_once(act, fixed):
+    # A call reads 100 effects, or writes 50 with their history entries.
+    assert len(act(stock.mailed(100)).aws) <= fixed + 1 + 2

@@ -51,6 +51,12 @@ class Summary(Struct, frozen=True, kw_only=True):
         return convert(responses.summary(effect, now), cls)
 
     @property
+    def recipient(self) -> str | None:
+        """Whom it is for, if it is an email."""
+        platform, _, target = self.key.rpartition(f":{self.article}")[0].partition(":")
+        return target if platform == "email" else None
+
+    @property
     def needs_attention(self) -> bool:
         return self.state in ("attention", "failed") or self.flagged
 

@@ -119,3 +119,16 @@ def test_a_feed_is_read_from_its_url_for_the_demo(site, tmp_path):
     item = "<item><title>News</title><link>/news</link></item>"
     (tmp_path / "feed.xml").write_text(f"<rss><channel>{item}</channel></rss>")
     assert [each.title for each in DemoFeed.read(f"{site}/feed.xml").entries] == ["News"]
+
+
+def test_a_request_that_lands_after_its_resend(postonce, sandbox, article, send, mend):
+    sandbox.internet.faults.append(Fault(platform="mastodon", mishap="request late"))
+    send(article(title="Stalled for hours"), "toot")
+    sandbox.advance(35 * 60)
+    postonce("run")
+    sandbox.advance(2 * HOUR)
+    sandbox.internet.deliver_late()
+    postonce("run")
+    assert shown(sandbox, "mastodon", "Stalled for hours") == 2
+    mend("duplicates", "--duplicates")
+    assert shown(sandbox, "mastodon", "Stalled for hours") == 1

@@ -53,7 +53,9 @@ def test_this_stacks_mail_events_reach_the_writer_by_the_default_bus():
     sender = TEMPLATE.properties("MailEvents")
     assert sender["ConfigurationSetName"] == "blog"
     assert sender["EventDestination"]["Enabled"]
-    assert "send" in sender["EventDestination"]["MatchingEventTypes"]
+    # A message that arrives well causes one event.
+    kinds = sender["EventDestination"]["MatchingEventTypes"]
+    assert set(kinds) == {"send", "reject", "bounce", "complaint"}
     bus = sender["EventDestination"]["EventBridgeDestination"]["EventBusArn"]
     assert bus.endswith(":event-bus/default")
     detail = {"mail": {"tags": {"ses:configuration-set": ["blog"]}}}

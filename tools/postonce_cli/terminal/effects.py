@@ -32,8 +32,13 @@ def label(effect: Summary) -> str:
     return f"{effect.destination} ({kind} {number})" if number else effect.destination
 
 
+def row_label(effect: Summary) -> str:
+    """Return `label` with an email's recipient, since a mailing has a row for each."""
+    return f"{label(effect)} to {effect.recipient}" if effect.recipient else label(effect)
+
+
 def width_of(effects: Iterable[Summary]) -> int:
-    return max((len(label(effect)) for effect in effects), default=0)
+    return max((len(row_label(effect)) for effect in effects), default=0)
 
 
 def row(effect: Summary, width: int = 0) -> str:
@@ -45,7 +50,7 @@ def row(effect: Summary, width: int = 0) -> str:
         said = effect.reason if effect.code == Code.CORRECTING else f"{said} (to be corrected)"
     elif url and effect.code == Code.CORRECTED:
         said += " (corrected)"
-    return f"  {label(effect):<{width}}  {effect.state:<9}  {one_line(said)}"
+    return f"  {row_label(effect):<{width}}  {effect.state:<9}  {one_line(said)}"
 
 
 def say_effects(effects: Iterable[Summary]) -> None:

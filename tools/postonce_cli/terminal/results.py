@@ -8,7 +8,7 @@ from msgspec import to_builtins
 
 from postonce.calendar.moments import FURTHEST
 from postonce.clock import MINUTE
-from postonce_cli.terminal.effects import heading
+from postonce_cli.terminal.effects import heading, row_label, width_of
 from postonce_cli.terminal.output import one_line, print_json, say, warn
 from postonce_cli.terminal.progress import working
 from postonce_client.client import Client
@@ -63,9 +63,9 @@ def tell_if_nothing_runs(client: Client, effects: Iterable[Summary]) -> None:
 def _say(waited: Waited) -> None:
     for article in waited.articles:
         say(f"{article.outcome}: {heading(article.title, article.id)}")
-        width = max((len(effect.destination) for effect in article.effects), default=0)
+        width = width_of(article.effects)
         for effect in article.effects:
-            say(f"  {effect.destination:<{width}}  {effect.result:<9}  {one_line(_detail(effect))}")
+            say(f"  {row_label(effect):<{width}}  {effect.result:<9}  {one_line(_detail(effect))}")
         if not article.effects:
             say("  It has no post at any of these destinations. `--to NAME` adds one.")
 

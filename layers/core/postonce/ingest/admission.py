@@ -154,12 +154,12 @@ class Admission:
             record = record.first_held(arrival.hold_on_edit)
         record = self._with_page_body(record) if record.words != before.words else record
         record = replace(record, unsynced=edited or record.suspension != before.suspension)
-        if record.unsynced:  # An effect in a newer format must stop this before it writes.
-            self._ledger.effects.get_many(record.effects)
+        # An effect in a newer format must stop this before it writes.
+        seen = self._ledger.effects.get_many(record.effects) if record.unsynced else []
         effects += self._answer_archive(arrival, record, now)
         tally = None
         if wanted := arrival.to or self._newly_wanted(arrival, before, record, now):
-            skipped = self._revivable(record, wanted)
+            skipped = self._revivable(record, wanted, seen)
             if skipped or self._lacks(record, wanted):
                 terms, tally = self._terms(arrival, self._hold_for_more(arrival, record), now)
                 effects += self._revive(skipped, record, arrival, terms, now)
@@ -169,7 +169,8 @@ class Admission:
         aliases = [alias for alias in arrival.aliases if not catalogue.owner(alias)]
         aliases = aliases if len(record.aliases) < MAX_KEPT_ALIASES else []
         if aliases or tally or record != before:
-            effects += self._store(record, aliases, arrival.hints if edited else (), tally)
+            hints = arrival.hints if edited else ()
+            effects += self._store(record, aliases, hints, tally, () if effects else seen)
         outcome: Outcome = "new" if record.plans else "edited" if edited or effects else "known"
         if any(effect.state == "held" for effect in effects) and not edited:
             outcome = "held"
@@ -265,9 +266,13 @@ class Admission:
             and not choosing.objection(each, new, arrival.source, config)
         )
 
-    def _revivable(self, record: ArticleRecord, names: Sequence[str]) -> list[str]:
-        keys = planning.first_keys(self._config, names, record.id)
-        return [each.key for each in self._ledger.effects.get_many(keys) if each.revivable]
+    def _revivable(
+        self, record: ArticleRecord, names: Sequence[str], seen: list[Effect]
+    ) -> list[str]:
+        """`seen` is all of the article's effects, if they have been read."""
+        keys = dict.fromkeys(planning.first_keys(self._config, names, record.id))
+        found = seen or self._ledger.effects.get_many(keys)
+        return [each.key for each in found if each.key in keys and each.revivable]
 
     def _revive(
         self,
@@ -294,10 +299,11 @@ class Admission:
         aliases: Sequence[str],
         hints: Sequence[str],
         tally: OldSubmissions | None,
+        seen: Sequence[Effect] = (),
     ) -> list[Effect]:
         now = self._ledger.runtime.clock.now()
         record, intakes = refusals.decided(self._ledger, self._config, record, now)
         stored = self._catalogue.save(record, aliases, hints, tally, intakes)
-        finished, effects = self._ledger.articles.finish(stored)
+        finished, effects = self._ledger.articles.finish(stored, seen)
         self._catalogue.remember(finished)
         return effects

@@ -1,6 +1,7 @@
 """Articles and their aliases. Claiming the aliases is what makes every route find one article."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from hashlib import sha256
 from itertools import accumulate
 
@@ -138,11 +139,14 @@ class Articles:
             return self.owners([alias])[alias]
         return article_id
 
-    def finish(self, record: ArticleRecord) -> tuple[ArticleRecord, list[Effect]]:
+    def finish(
+        self, record: ArticleRecord, seen: Iterable[Effect] = ()
+    ) -> tuple[ArticleRecord, list[Effect]]:
         """Create the effects that the record plans, and bring the others in step with it.
 
         Returns the record as it then is, and those effects. A crash leaves the record listed as
-        unfinished, so that the next run goes on from there.
+        unfinished, so that the next run goes on from there. `seen` is any of its effects that have
+        just been read.
         """
         touched: dict[str, Effect] = {}
         while record.plans or record.unsynced:
@@ -152,7 +156,8 @@ class Articles:
                 record, plans=left, effects=(*record.effects, *(m.effect.key for m in made))
             )
             if not made:
-                touched |= {each.key: each for each in self._sync(record)}
+                touched |= {each.key: each for each in self._sync(record, seen)}
+                seen = ()
                 after = replace(after, unsynced=False)
             stored, own = _swap(after)
             try:
@@ -168,9 +173,13 @@ class Articles:
                 touched |= {each.effect.key: each.effect for each in made}
         return record, list(touched.values())
 
-    def _sync(self, record: ArticleRecord) -> list[Effect]:
-        now = self._clock.now()
-        return self._effects.amend_each(record.effects, lambda e: standing.in_step(e, record, now))
+    def _sync(self, record: ArticleRecord, seen: Iterable[Effect]) -> list[Effect]:
+        """A write proves that an earlier read still held. Every other effect is read now."""
+        in_step = partial(standing.in_step, record=record, now=self._clock.now())
+        wanted = ((each, change) for each in seen if (change := in_step(each)))
+        done = self._effects.change_together(wanted)
+        rest = (key for key in record.effects if key not in done)
+        return [*done.values(), *self._effects.amend_each(rest, in_step)]
 
 
 def _next_effects(record: ArticleRecord) -> tuple[list[Change], tuple[Plan, ...]]:
