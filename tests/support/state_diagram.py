@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from postonce.model.transitions import NEW, OPEN, STATES, TRANSITIONS
+from postonce.model.states import NEW, OPEN, STATES, TRANSITIONS
 
 PAGE = Path(__file__).parents[2] / "docs/protocol.md"
 _BLOCK = re.compile(r"(?<=<!-- states -->\n).*(?=<!-- /states -->)", re.S)

@@ -8,9 +8,9 @@ import pytest
 from msgspec.structs import replace
 
 import postonce
-from postonce.model import transitions
 from postonce.model.effect import State
-from postonce.model.transitions import Change, IllegalTransition, Trigger
+from postonce.model.states import STATES, TRANSITIONS, IllegalTransition, Trigger
+from postonce.model.transitions import Change
 from tests.support import state_diagram
 
 CORE = Path(postonce.__file__).parent
@@ -29,8 +29,8 @@ def test_the_docs_show_the_table_as_it_is():
 
 
 def test_every_state_has_a_sentence_and_every_trigger_a_row():
-    assert tuple(transitions.STATES) == get_args(State.__value__)
-    assert {trigger for trigger, *_ in transitions.TRANSITIONS} == set(Trigger)
+    assert tuple(STATES) == get_args(State.__value__)
+    assert {trigger for trigger, *_ in TRANSITIONS} == set(Trigger)
 
 
 def test_only_one_module_gives_an_effect_a_state():
@@ -45,7 +45,7 @@ def test_only_one_module_gives_an_effect_a_state():
 
 
 def test_nothing_leaves_retracted():
-    assert not [row for row in transitions.TRANSITIONS if "retracted" in row[1]]
+    assert not [row for row in TRANSITIONS if "retracted" in row[1]]
 
 
 @pytest.mark.parametrize("trigger", [None, Trigger.RETRIED, Trigger.EDITED])

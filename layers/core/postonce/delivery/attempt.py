@@ -17,7 +17,7 @@ from postonce.delivery.writer_run import WriterRun
 from postonce.ledger import lines
 from postonce.ledger.claim import Claim, ClaimLost
 from postonce.ledger.content import Content
-from postonce.model import correcting, transitions
+from postonce.model import correcting, states, transitions
 from postonce.model.destination import Destination
 from postonce.model.effect import Effect, Failure
 from postonce.model.outcomes import (
@@ -103,7 +103,7 @@ class Attempt:
             while self.claim.held and self.run.has_time():
                 try:
                     step()
-                except (ClaimLost, StorageError, transitions.IllegalTransition):
+                except (ClaimLost, StorageError, states.IllegalTransition):
                     raise
                 except Exception as error:
                     self.save(self.setback(self.effect, as_problem(error, NotYet)))

@@ -1,4 +1,4 @@
-"""Delivering one effect. `deliver` is the whole protocol, and `transitions` its table of states."""
+"""Delivering one effect. `deliver` is the whole protocol, and `states` its table of states."""
 
 from postonce.delivery import checks, corrections, recovery, sending, tasks, trial, verification
 from postonce.delivery.attempt import Attempt

@@ -12,7 +12,7 @@ from postonce.ledger import lines, ownership, slots, unanswered
 from postonce.ledger.documents import decode, encode, swap
 from postonce.ledger.history import History
 from postonce.ledger.items import Line, Owner, Ticket
-from postonce.model import correcting, transitions
+from postonce.model import correcting, states
 from postonce.model.effect import Effect, Listing
 from postonce.model.reasons import MAX_TEXT
 from postonce.model.transitions import Change
@@ -190,7 +190,9 @@ class Effects:
 
     def transaction(self, before: Effect | None, change: Change) -> Transaction:
         """Build the writes for a change. Every write of an effect is built here."""
-        transitions.require_allowed(before, change)
+        states.require_allowed(
+            before.state if before else None, change.effect.state, change.trigger
+        )
         after = replace(
             change.effect,
             reason=change.effect.reason[:MAX_TEXT],

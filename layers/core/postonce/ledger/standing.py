@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from postonce.clock import DAY
 from postonce.ledger.items import ArticleRecord
-from postonce.model import correcting, transitions
+from postonce.model import correcting, states, transitions
 from postonce.model.effect import Effect
 from postonce.model.reasons import FIRST_HOLDS, NOT_CHOSEN, SUSPENSIONS, Code, Reason
 from postonce.model.transitions import Change
@@ -56,7 +56,7 @@ def in_step(effect: Effect, record: ArticleRecord, now: float) -> Change | None:
 
 
 def _is_left_out(effect: Effect, record: ArticleRecord) -> bool:
-    waits = effect.parked or effect.state in transitions.OPEN
+    waits = effect.parked or effect.state in states.OPEN
     named = effect.lane in record.left_out or effect.destination in record.left_out
     return waits and named and not effect.repost
 

@@ -34,7 +34,7 @@ type State = Literal[
     "skipped",
     "retracted",
 ]
-"""`transitions.STATES` says what each one means."""
+"""`states.STATES` says what each one means."""
 type Origin = Literal["sent", "found", "adopted", "person"]
 """How a post became known: by its answer, by recovery, before any send, or by a person's word."""
 type Check = Literal[

@@ -1,13 +1,12 @@
-"""The state machine: the table of allowed transitions, and every function that takes one.
+"""Every function that takes an effect from one state to another.
 
 Each function is pure, from an effect and what happened to a `Change`. No other module gives an
-effect a state, and the ledger refuses to store a transition that is not in `TRANSITIONS`.
+effect a state, and the ledger refuses to store a transition that is not in `states.TRANSITIONS`.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from dataclasses import replace as amended
-from enum import StrEnum
 from typing import Any
 
 from msgspec.structs import replace
@@ -26,91 +25,8 @@ from postonce.model.effect import (
 from postonce.model.evidence import Evidence
 from postonce.model.outcomes import Receipt
 from postonce.model.reasons import Code, Reason
+from postonce.model.states import Trigger
 from postonce.model.stored import ContentRef
-
-STATES: dict[State, str] = {
-    "held": "Nothing is sent until a person approves it.",
-    "scheduled": "It goes when its turn comes, and nothing of it is on the platform.",
-    "sending": "A request is being made, or a thread has more parts to send.",
-    "uncertain": "A post may be there, and the writer is reading the platform to find out.",
-    "published": "The post was made.",
-    "failed": "Provably no post was made, and trying again unchanged would not help.",
-    "attention": "The writer cannot go on safely, and a person must decide.",
-    "skipped": "Nothing more is sent, by a rule or by a person's decision.",
-    "retracted": "A person had the post removed, and it is never sent again.",
-}
-
-
-class Trigger(StrEnum):
-    """What makes an effect change its state. The values label the diagram in the docs."""
-
-    PLANNED = "planned"
-    HELD = "edited, withdrawn or unfit"
-    APPROVED = "approved"
-    HOLD_ENDED = "cause gone"
-    INTENT_SAVED = "intent saved"
-    RECEIPT = "post known"
-    REFUSED = "refused"
-    REJECTED = "can never be posted"
-    OUTCOME_UNKNOWN = "outcome unknown"
-    PROVED_ABSENT = "proved absent"
-    MISSING = "not there when read back"
-    VERIFIED = "there after all"
-    ASKED = "a person must decide"
-    NOT_POSTED = "a person says not posted"
-    RETRIED = "retry"
-    EDITED = "article edited"
-    SKIPPED = "skipped"
-    UNSKIPPED = "skip undone"
-    REVIVED = "wanted after all"
-    RETRACTED = "removed"
-
-
-NEW = None
-"""In place of a state, for an effect that is not stored yet."""
-OPEN: tuple[State, ...] = ("held", "scheduled", "sending", "uncertain", "failed", "attention")
-
-TRANSITIONS: tuple[tuple[Trigger, tuple[State | None, ...], State], ...] = (
-    # What happens, from which states, to which state.
-    (Trigger.PLANNED, (NEW,), "held"),
-    (Trigger.PLANNED, (NEW,), "scheduled"),
-    (Trigger.PLANNED, (NEW,), "skipped"),
-    (Trigger.HELD, ("scheduled", "failed"), "held"),
-    (Trigger.APPROVED, ("held",), "scheduled"),
-    (Trigger.HOLD_ENDED, ("held",), "scheduled"),
-    (Trigger.INTENT_SAVED, ("scheduled", "uncertain"), "sending"),
-    (Trigger.RECEIPT, (*OPEN, "skipped"), "published"),
-    (Trigger.RECEIPT, OPEN, "sending"),  # A thread has more parts.
-    (Trigger.REFUSED, ("sending",), "scheduled"),
-    (Trigger.REFUSED, ("sending",), "uncertain"),  # It was a resend.
-    (Trigger.REJECTED, ("scheduled", "sending"), "failed"),
-    (Trigger.OUTCOME_UNKNOWN, ("sending", "attention"), "uncertain"),
-    (Trigger.PROVED_ABSENT, ("sending", "uncertain", "attention"), "scheduled"),
-    (Trigger.PROVED_ABSENT, ("uncertain", "attention"), "sending"),
-    (Trigger.MISSING, ("published",), "uncertain"),
-    (Trigger.VERIFIED, ("uncertain", "attention"), "published"),
-    (Trigger.ASKED, ("scheduled", "sending", "uncertain", "published"), "attention"),
-    (Trigger.NOT_POSTED, ("sending", "attention", "skipped"), "uncertain"),  # One more read.
-    (Trigger.NOT_POSTED, ("sending", "uncertain", "attention", "skipped"), "scheduled"),
-    (Trigger.NOT_POSTED, ("uncertain", "attention", "skipped"), "sending"),
-    (Trigger.NOT_POSTED, ("published",), "scheduled"),  # What was adopted is another post.
-    (Trigger.RETRIED, ("failed", "attention", "skipped"), "scheduled"),
-    (Trigger.RETRIED, ("attention", "skipped"), "sending"),
-    (Trigger.EDITED, ("failed",), "scheduled"),
-    (Trigger.SKIPPED, OPEN, "skipped"),
-    (Trigger.UNSKIPPED, ("skipped",), "held"),
-    (Trigger.UNSKIPPED, ("skipped",), "scheduled"),
-    (Trigger.UNSKIPPED, ("skipped",), "sending"),  # A thread has more parts.
-    (Trigger.REVIVED, ("skipped",), "held"),
-    (Trigger.REVIVED, ("skipped",), "scheduled"),
-    (Trigger.RETRACTED, (*OPEN, "published", "skipped"), "retracted"),
-)
-"""Once a request may have landed, only proof or a person leads back to `scheduled`.
-
-Only a person, or a post that turns out to exist, ends a person's skip: `REVIVED` is for the others.
-"""
-
-_ALLOWED = {(trigger, start, end) for trigger, starts, end in TRANSITIONS for start in starts}
 
 _ACCOUNT_PROBLEMS = (Code.THROTTLED, Code.UNAUTHORIZED)
 """These are remembered with the account, not with each effect."""
@@ -121,10 +37,6 @@ HOW: dict[Origin, str] = {
     "adopted": "The account already showed this article, so nothing was sent",
     "person": "A person says that it is posted",
 }
-
-
-class IllegalTransition(Exception):
-    """A change of state that `TRANSITIONS` does not list. This is a bug, and nothing was stored."""
 
 
 @dataclass(frozen=True)
@@ -157,13 +69,6 @@ class Change:
     """Have health tell the owner, although the effect asks nothing."""
     standing: Standing | None = None
     """Put the effect in a line. Any change without this takes it out, to be looked at when due."""
-
-
-def require_allowed(before: Effect | None, change: Change) -> None:
-    """Raise `IllegalTransition` unless the change keeps the state or is in the table."""
-    start, end = before.state if before else NEW, change.effect.state
-    if start != end and (change.trigger, start, end) not in _ALLOWED:
-        raise IllegalTransition(f"{start} to {end}, by {change.trigger}")
 
 
 # Changes that keep the state

@@ -17,7 +17,7 @@ from postonce.delivery.writer_run import WriterRun
 from postonce.errors import InputError
 from postonce.ledger import standing
 from postonce.ledger.ledger import Ledger
-from postonce.model import events, transitions
+from postonce.model import events, states, transitions
 from postonce.model.effect import Effect
 from postonce.model.reasons import NOT_TAKEN, Code
 from postonce.model.transitions import Change
@@ -172,7 +172,7 @@ def _retract(now: float, effect: Effect) -> Change | None:
     try:
         return decisions.retract(effect, now, duplicates=False)
     except NotApplicable as refusal:
-        if effect.state in transitions.OPEN:  # A thread that somebody else began must not go on.
+        if effect.state in states.OPEN:  # A thread that somebody else began must not go on.
             return decisions.skip(effect, str(refusal))
         raise
 

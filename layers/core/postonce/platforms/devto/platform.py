@@ -1,24 +1,18 @@
 """dev.to: an invisible draft first, then a write that publishes it and is harmless to repeat."""
 
 import re
-import unicodedata
-from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from datetime import datetime
+from contextlib import suppress
 from hashlib import sha256
-from html import unescape
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import httpx
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from postonce.articles.urls import clean
-from postonce.clock import MINUTE, Clock, iso
-from postonce.compose.hashtags import hashtags
+from postonce.clock import MINUTE, iso
 from postonce.compose.model import Style
-from postonce.compose.text import fit
 from postonce.model.outcomes import (
     Confirmed,
     Gone,
@@ -42,12 +36,31 @@ from postonce.model.outcomes import (
     Verdict,
 )
 from postonce.platforms.base import Account, Editing, Job, Removal, Sent, Services
-from postonce.platforms.common.matching import copy_evidence
 from postonce.platforms.common.reading import pages
-from postonce.platforms.common.reserving import ReservingDestination
 from postonce.platforms.common.rest import RestPlatform
 from postonce.platforms.credentials import Credential
+from postonce.platforms.devto.articles import (
+    MARKER_START,
+    Article,
+    ListedArticle,
+    SavedArticle,
+    as_copy,
+    draft_marker,
+    is_draft_of,
+    names_ours,
+)
+from postonce.platforms.devto.fields import (
+    accepted_tags,
+    canonical_url,
+    fitted_title,
+    in_title,
+    merged_tags,
+    title_words,
+)
+from postonce.platforms.devto.liquid import liquid_error
 from postonce.platforms.devto.markdown import literal, without_front_matter
+from postonce.platforms.devto.rate_limiter import RateLimiter
+from postonce.platforms.devto.settings import DevtoSettings
 from postonce.platforms.http import describe
 
 if TYPE_CHECKING:
@@ -57,83 +70,13 @@ PER_PAGE = 500
 """Articles per page of the list. It is half of what is allowed, since each has its whole body."""
 MAX_BODY_BYTES = 800 * 1024 - 128
 """The longest body: dev.to's limit, less the room for a draft's marker."""
-MAX_TITLE = 128
-MAX_TAGS = 4
-MAX_TAG = 30
 _BESIDE_WORDS = ("tags", "main_image", "series")
 _DISCLOSURE = re.compile(r"\bai[ _]disclosure|\"allowed_values\"", re.IGNORECASE)
-_LIQUID_ERROR = re.compile(r"Liquid (?:syntax )?error(?: \(line \d+\))?:[^<\n]{0,200}")
-_MARKER_START = "<!-- postonce will replace and publish this draft: "
-
-
-class DevtoSettings(ReservingDestination, frozen=True, kw_only=True):
-    ai_disclosure: Annotated[
-        Literal["not_disclosed", "no_ai", "some_ai", "fully_autonomous"] | None,
-        Meta(description="What dev.to tells readers about the use of AI."),
-    ] = None
-
-    def __post_init__(self) -> None:
-        if self.account and not (self.account_id.isascii() and self.account_id.isdecimal()):
-            raise ValueError(
-                "account: write the numeric user id, since a username can change;"
-                " `postonce connect` finds it and fills it in"
-            )
-        super().__post_init__()
-
-    @property
-    def account_id(self) -> str:
-        return self.account.strip().lstrip("0")
 
 
 class _User(Struct):
     id: int
     username: str
-
-
-class _Article(Struct, kw_only=True):
-    id: int
-    url: str
-    published_at: Annotated[datetime, Meta(tz=True)] | None = None
-
-    @property
-    def receipt(self) -> Receipt:
-        at = self.published_at.timestamp() if self.published_at else None
-        return Receipt(id=str(self.id), url=self.url, at=at)
-
-
-class _SavedArticle(_Article, kw_only=True):
-    body_html: str | None = None
-
-
-class _ListedArticle(_Article, kw_only=True):
-    title: str
-    published: bool
-    """True for a scheduled article too."""
-    canonical_url: str | None = None
-    """The canonical URL if one was set, or else the article's own URL on dev.to."""
-    body_markdown: str | None = None
-    description: str | None = None
-    tag_list: list[str] = []
-
-
-class _RateLimiter:
-    """Limits requests to so many a second, counted from each one's response."""
-
-    def __init__(self, clock: Clock, per_second: int) -> None:
-        self._clock = clock
-        self.recent: deque[float] = deque(maxlen=per_second)
-
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        """Wait, for a second at most, until the block may make its request."""
-        if len(self.recent) == self.recent.maxlen:
-            wait = self.recent[0] + 1.0 - self._clock.now()
-            if wait > 0:
-                self._clock.sleep(min(wait, 1.0))
-        try:
-            yield
-        finally:
-            self.recent.append(self._clock.now())
 
 
 class Devto(RestPlatform[DevtoSettings]):
@@ -152,8 +95,8 @@ class Devto(RestPlatform[DevtoSettings]):
 
     def __init__(self, destination: DevtoSettings, services: Services) -> None:
         super().__init__(destination, services)
-        self._reads = _RateLimiter(services.clock, 3)
-        self._writes = _RateLimiter(services.clock, 1)
+        self._reads = RateLimiter(services.clock, 3)
+        self._writes = RateLimiter(services.clock, 1)
         # The run before this one may have written a moment ago.
         self._writes.recent.append(services.clock.now())
 
@@ -187,25 +130,25 @@ class Devto(RestPlatform[DevtoSettings]):
             article
             for article in articles
             if str(article.id) == job.saved.get("draft")
-            or (article.body_markdown or "").startswith(_draft_marker(job))
+            or (article.body_markdown or "").startswith(draft_marker(job))
         ]
         job.saved.pop("draft", None)
         if ours:
             job.saved["draft"] = str(min(article.id for article in ours))
         receipts: dict[int, Receipt] = {}
         for article in filter(lambda each: each.published, articles):
-            if found := article.receipt if article in ours else _evidence(article, job, since):
+            if found := article.receipt if article in ours else as_copy(article, job, since):
                 receipts[article.id] = found
         job.saved.pop("link taken", None)
         if any(
-            _names_ours(each, job) and isinstance(receipts.get(each.id), Mention)
+            names_ours(each, job) and isinstance(receipts.get(each.id), Mention)
             for each in articles
         ):
             # dev.to lets one article name each original, and another has used this link before.
             job.saved["link taken"] = "yes"
         for article in () if job.repost else articles:  # A retraction has left a draft.
-            by_us = article in ours or (article.body_markdown or "").startswith(_MARKER_START)
-            if not (receipts or by_us or article.published) and _is_draft_of(article, job):
+            by_us = article in ours or (article.body_markdown or "").startswith(MARKER_START)
+            if not (receipts or by_us or article.published) and is_draft_of(article, job):
                 raise NeedsPerson(
                     f"dev.to has a draft of this article that postonce did not make: {article.url}."
                     " Publish or delete it there"
@@ -218,7 +161,7 @@ class Devto(RestPlatform[DevtoSettings]):
         digest = sha256(content["body_markdown"].encode()).hexdigest()[:16]
         if "draft" in job.saved and job.saved.get("rendered") == digest:
             return
-        marked = {"body_markdown": f"{_draft_marker(job)}\n\n{content['body_markdown']}"}
+        marked = {"body_markdown": f"{draft_marker(job)}\n\n{content['body_markdown']}"}
         if "draft" in job.saved:
             # It says nothing of `published`, so that it cannot undo a write that landed late.
             response = self.call("PUT", f"/articles/{job.saved['draft']}", json={"article": marked})
@@ -234,9 +177,9 @@ class Devto(RestPlatform[DevtoSettings]):
             )
         if response.status_code in (413, 422):
             raise self._rejection(response)
-        saved = self.read(response, _SavedArticle)
+        saved = self.read(response, SavedArticle)
         job.saved["draft"] = str(saved.id)
-        if error := _liquid_error(saved.body_html or "", content["body_markdown"]):
+        if error := liquid_error(saved.body_html or "", content["body_markdown"]):
             raise PermanentlyRejected(
                 f'dev.to would show "{error}" in the article, so it stays a draft: {saved.url}'
             )
@@ -266,7 +209,7 @@ class Devto(RestPlatform[DevtoSettings]):
             elif (
                 article.published
                 and article.canonical_url == wanted.get("canonical_url", "")
-                and _title_words(article.title) == _title_words(wanted["title"])
+                and title_words(article.title) == title_words(wanted["title"])
             ):
                 copies.append(article.receipt)
         return SearchResult(tuple(copies), ours=False)
@@ -297,7 +240,7 @@ class Devto(RestPlatform[DevtoSettings]):
     def words_in(self, payload: Payload) -> str:
         article = payload["article"]
         body = article["body_markdown"].replace("\r\n", "\n").strip()
-        title = " ".join(_in_title(article["title"]).split())
+        title = " ".join(in_title(article["title"]).split())
         description = " ".join((article.get("description") or "").split())
         return "\n".join((title, description, article.get("canonical_url") or "", body))
 
@@ -328,7 +271,7 @@ class Devto(RestPlatform[DevtoSettings]):
         (there, before), content = shown.data, self._content(job)
         changed = [name for name in _BESIDE_WORDS if content.get(name) != before.get(name)]
         article = {name: content.get(name) for name in (*there, *changed)}
-        article["tags"] = _merged_tags(there["tags"], before["tags"], content["tags"])
+        article["tags"] = merged_tags(there["tags"], before["tags"], content["tags"])
         return {"article": article, "undo": there, "changed": changed}
 
     def sets_more_than_words(self, payload: Payload) -> bool:
@@ -339,8 +282,8 @@ class Devto(RestPlatform[DevtoSettings]):
 
         def classify(response: httpx.Response) -> Outcome:
             if response.status_code == 200:
-                html = msgspec.json.decode(response.content, type=_SavedArticle).body_html
-                errors.append(_liquid_error(html or "", payload["article"]["body_markdown"]))
+                html = msgspec.json.decode(response.content, type=SavedArticle).body_html
+                errors.append(liquid_error(html or "", payload["article"]["body_markdown"]))
                 return Published(receipt)
             if response.status_code == 404:
                 return NothingWritten(Gone("the article has been deleted on dev.to"))
@@ -377,7 +320,7 @@ class Devto(RestPlatform[DevtoSettings]):
     def _classify(self, response: httpx.Response) -> Outcome:
         match response.status_code:
             case 200 if response.json()["published_timestamp"]:
-                return Published(msgspec.json.decode(response.content, type=_Article).receipt)
+                return Published(msgspec.json.decode(response.content, type=Article).receipt)
             case 422 if "already been taken" in response.text:
                 return Unknown("Another article on dev.to already has this canonical URL")
             case 413 | 422:
@@ -402,22 +345,22 @@ class Devto(RestPlatform[DevtoSettings]):
         if not job.draft.title.strip():
             raise PermanentlyRejected("dev.to needs a title, and this article has none")
         content = {
-            "title": _title(job),
+            "title": fitted_title(job),
             "body_markdown": without_front_matter(job.text),
             "description": job.draft.summary,
-            "tags": _tags(job.draft.tags),
-            "canonical_url": None if "link taken" in job.saved else _canonical(job),
+            "tags": accepted_tags(job.draft.tags),
+            "canonical_url": None if "link taken" in job.saved else canonical_url(job),
             "main_image": job.article.safe_image if self.destination.images else None,
             "series": job.article.series or None,
             "ai_disclosure_level": self.destination.ai_disclosure,
         }
         return {name: value for name, value in content.items() if value is not None}
 
-    def _articles(self) -> Iterator[_ListedArticle]:
+    def _articles(self) -> Iterator[ListedArticle]:
         """Yield every article, from the only list that shows drafts and scheduled ones."""
         for number in pages():
             page = self.get(
-                "/articles/me/all", list[_ListedArticle], page=number + 1, per_page=PER_PAGE
+                "/articles/me/all", list[ListedArticle], page=number + 1, per_page=PER_PAGE
             )
             if not page:
                 return
@@ -435,82 +378,6 @@ def _writer() -> "Writer":
     from postonce.platforms.devto.writer import ForemWriter
 
     return ForemWriter()
-
-
-def _liquid_error(html: str, markdown: str) -> str | None:
-    """Return the error message that Forem rendered, unless the article itself quotes it."""
-    found = [unescape(error).strip() for error in _LIQUID_ERROR.findall(html)]
-    quoted = markdown.count("Liquid syntax error") + markdown.count("Liquid error")
-    replaced = _LIQUID_ERROR.match(re.sub(r"\A(?:\s|<p>)+", "", html))
-    is_own = len(found) <= quoted and not (replaced and not markdown.startswith("Liquid "))
-    return None if is_own else found[0]
-
-
-def _draft_marker(job: Job) -> str:
-    """Return the comment that starts our draft. It identifies the draft if its id was lost."""
-    return f"{_MARKER_START}{sha256(job.key.encode()).hexdigest()[:16]} -->"
-
-
-def _canonical(job: Job) -> str | None:
-    return job.draft.link or job.article.url
-
-
-def _names_ours(article: _ListedArticle, job: Job) -> bool | None:
-    """Say whether the article's canonical URL is the job's. None if that cannot tell them apart."""
-    ours, theirs = _canonical(job), clean(article.canonical_url or article.url)
-    if ours and theirs in map(clean, (ours, *job.article.aliases)):
-        return True
-    return False if ours and theirs != clean(article.url) else None
-
-
-def _evidence(article: _ListedArticle, job: Job, since: float) -> Receipt | None:
-    if (canonical := _names_ours(article, job)) is False:
-        return None  # Even with the same title, which a weekly column reuses.
-    recent = (article.receipt.at or 0) >= since
-    same_title = _title_words(article.title) == _title_words(_title(job))
-    if not (canonical or same_title or recent):
-        return None
-    return copy_evidence(
-        article.receipt,
-        job,
-        title=job.draft.title if same_title else article.title if canonical else "",
-        body=article.body_markdown or "",
-        canonical=bool(canonical),
-        recent=recent,
-    )
-
-
-def _is_draft_of(article: _ListedArticle, job: Job) -> bool:
-    """A draft may be a mere outline, and leads only to a question, so its title is enough."""
-    canonical = _names_ours(article, job)
-    same_title = _title_words(article.title) == _title_words(_title(job)) != []
-    return same_title if canonical is None else canonical
-
-
-def _title(job: Job) -> str:
-    return fit(job.draft.title, MAX_TITLE, len)
-
-
-def _title_words(title: str) -> list[str]:
-    return _in_title(title).casefold().split()
-
-
-def _in_title(title: str) -> str:
-    """Return a title without the symbols that dev.to may turn into spaces."""
-    characters = (c if c.isascii() or unicodedata.category(c)[0] in "LNP" else " " for c in title)
-    return "".join(characters)
-
-
-def _tags(tags: Sequence[str]) -> list[str]:
-    words = (word.lower() for word in hashtags(tags, len(tags)))
-    return [word for word in words if word.isalnum() and len(word) <= MAX_TAG][:MAX_TAGS]
-
-
-def _merged_tags(there: list[str], before: list[str], now: list[str]) -> list[str]:
-    """Return the tags on dev.to, without those that the source dropped and with its new ones."""
-    added = [tag for tag in now if tag not in before]
-    kept = [tag for tag in there if tag not in added and (tag in now or tag not in before)]
-    return [*kept[: MAX_TAGS - len(added)], *added]
 
 
 PLATFORM = Devto
