@@ -29,6 +29,18 @@ def test_a_persons_earlier_post_is_adopted(case):
 
 
 @listed
+def test_a_post_made_by_hand_while_ours_is_in_doubt_is_not_followed_by_a_resend(case):
+    case.submit()
+    case.fault("request lost", times=99)
+    case.stack.tick()
+    case.stack.advance(120)
+    case.plant()
+    case.stack.internet.faults.clear()
+    state, sent_by_us = case.ends()
+    assert (state in ("published", "attention"), sent_by_us) == (True, 0)
+
+
+@listed
 def test_two_earlier_posts_are_for_a_person_to_judge(case):
     case.plant()
     case.stack.advance(600)

@@ -29,28 +29,36 @@ def look_back_to(effect: Effect) -> float:
     return max(first_known - DAY, effect.created_at - LOOK_BACK)
 
 
-def earlier_post(attempt: Attempt, platform: Platform[Any], job: Job) -> Change | None:
-    """Return the change that adopts a post or asks about one, or None if there is none."""
+def others_posts(attempt: Attempt, platform: Platform[Any], job: Job) -> list[Receipt]:
+    """Return the account's posts that may announce the article, and that no effect owns."""
     effect = attempt.effect
     try:
         seen = platform.find_announcements(job, look_back_to(effect))
     except OutOfReach as limit:
         if "reach" in effect.waived:
-            return None
+            return []
         look = attempt.where_to_look()
         raise OutOfReach(f"{limit.reason}. Look at {look}", look_at=look) from None
     if seen is None:
-        _doubt_after_restore(attempt)
-        return None
+        if effect.intent is None:
+            _doubt_after_restore(attempt)
+        return []
     matches = attempt.unowned([each for each in seen if each.id not in effect.ruled_out])
     if effect.occurrence and matches:
         since = _earlier_ones_end(attempt)
         # A person who asks for a repost knows of the earlier post, which may bear no date.
         undated = 0 if effect.repost else attempt.now()
         matches = [each for each in matches if (each.at or undated) >= since]
-    if not matches:
+    if matches:
+        rule_out_open_intents(attempt, matches)
+    return matches
+
+
+def earlier_post(attempt: Attempt, platform: Platform[Any], job: Job) -> Change | None:
+    """Return the change that adopts a post or asks about one, or None if there is none."""
+    effect = attempt.effect
+    if not (matches := others_posts(attempt, platform, job)):
         return None
-    rule_out_open_intents(attempt, matches)
     if not (sure := [each for each in matches if not isinstance(each, Mention)]):
         return transitions.mentioned(effect, matches)
     matches = sure

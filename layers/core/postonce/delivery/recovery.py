@@ -7,7 +7,7 @@ from math import inf
 
 from postonce import platforms
 from postonce.clock import MINUTE
-from postonce.delivery import resending
+from postonce.delivery import adoption, resending
 from postonce.delivery.attempt import Attempt
 from postonce.delivery.resending import NoResend
 from postonce.delivery.sending import FrozenWrite
@@ -17,10 +17,12 @@ from postonce.model.evidence import Evidence
 from postonce.model.outcomes import (
     Blind,
     Keyed,
+    Mention,
     NeedsPerson,
     Payload,
     Problem,
     Readable,
+    Receipt,
     Recovery,
     Repeatable,
     SearchResult,
@@ -32,6 +34,8 @@ from postonce.storage.errors import StorageError
 
 READ_PATIENCE = 30 * MINUTE
 """How long past its settle time a readable write is looked for before a person is asked."""
+CHECK_HOLDS = MINUTE
+"""For this long, a resend relies on the first send's look for a post by somebody else."""
 
 
 class Next(Enum):
@@ -56,9 +60,7 @@ def recover(attempt: Attempt) -> FrozenWrite | None:
     problem, result = (found, None) if isinstance(found, Problem) else (None, found)
     now = attempt.now()
     if result and result.matches:
-        origin: Origin = "found" if result.ours else "adopted"
-        change = transitions.matched(effect, intent.part, result.matches, origin, now)
-        attempt.save(replace(change, notify=not result.ours))
+        _save_matches(attempt, result)
         return None
     words = platform.style(attempt.destination).unescape(job.text)
     effect, resend_at = _after_read(attempt, found, words, now), None
@@ -82,6 +84,8 @@ def recover(attempt: Attempt) -> FrozenWrite | None:
             return None
         problem, result = None, SearchResult()
     match after_no_match(effect, recovery, result, now, resend_at):
+        case Next.RESEND if others := _posted_meanwhile(attempt, job):
+            _give_way(attempt, effect, others, search(attempt, job, payload))
         case Next.RESEND:
             start_by = resending.start_by(recovery, intent) if isinstance(recovery, Keyed) else inf
             return FrozenWrite(attempt.check_account(), job, payload, start_by)
@@ -155,6 +159,45 @@ def search(
     except Exception as error:
         return as_problem(error)
     return replace(result, matches=tuple(attempt.unowned(list(result.matches), own_too=own_too)))
+
+
+def _save_matches(attempt: Attempt, result: SearchResult) -> None:
+    effect = attempt.effect
+    assert effect.intent is not None
+    origin: Origin = "found" if result.ours else "adopted"
+    change = transitions.matched(effect, effect.intent.part, result.matches, origin, attempt.now())
+    attempt.save(replace(change, notify=not result.ours))
+
+
+def _posted_meanwhile(attempt: Attempt, job: Job) -> list[Receipt]:
+    """Return others' posts of the article. An owner who sees a post stuck may make it by hand."""
+    intent = attempt.effect.intent
+    assert intent is not None
+    if intent.part or attempt.now() < intent.first_at + CHECK_HOLDS:
+        return []
+    return adoption.others_posts(attempt, attempt.check_account(), job)
+
+
+def _give_way(
+    attempt: Attempt, effect: Effect, others: list[Receipt], own: SearchResult | Problem
+) -> None:
+    """Adopt these posts or ask about them, in place of a resend.
+
+    `own` is a search made after they were seen, since one of them may be ours and just landed.
+    """
+    assert effect.intent is not None
+    if isinstance(own, Problem):
+        raise own
+    sure = tuple(each for each in others if not isinstance(each, Mention))
+    if own.matches:
+        _save_matches(attempt, own)
+    elif sure and effect.parts == 1:
+        _save_matches(attempt, SearchResult(sure, ours=False))
+    else:
+        look = others[0].url or attempt.where_to_look()
+        text = f"It was not sent again: the account now has a post that may be it. Look at {look}"
+        why = Reason(Code.NO_WAY_TO_KNOW, text, look_at=look)
+        attempt.save(transitions.asking(effect, why, attempt.watch_time(effect.intent.first_at)))
 
 
 def _after_read(attempt: Attempt, found: SearchResult | Problem, words: str, now: float) -> Effect:
