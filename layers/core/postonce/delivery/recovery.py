@@ -84,7 +84,7 @@ def recover(attempt: Attempt) -> FrozenWrite | None:
             return None
         problem, result = None, SearchResult()
     match after_no_match(effect, recovery, result, now, resend_at):
-        case Next.RESEND if others := _posted_meanwhile(attempt, job):
+        case Next.RESEND if others := _posted_meanwhile(attempt, job, result):
             _give_way(attempt, effect, others, search(attempt, job, payload))
         case Next.RESEND:
             start_by = resending.start_by(recovery, intent) if isinstance(recovery, Keyed) else inf
@@ -169,13 +169,14 @@ def _save_matches(attempt: Attempt, result: SearchResult) -> None:
     attempt.save(replace(change, notify=not result.ours))
 
 
-def _posted_meanwhile(attempt: Attempt, job: Job) -> list[Receipt]:
+def _posted_meanwhile(attempt: Attempt, job: Job, own: SearchResult | None) -> list[Receipt]:
     """Return others' posts of the article. An owner who sees a post stuck may make it by hand."""
     intent = attempt.effect.intent
     assert intent is not None
     if intent.part or attempt.now() < intent.first_at + CHECK_HOLDS:
         return []
-    return adoption.others_posts(attempt, attempt.check_account(), job)
+    seen = adoption.others_posts(attempt, attempt.check_account(), job)
+    return [each for each in seen if not (own and each.id == own.unfinished_id)]
 
 
 def _give_way(

@@ -154,6 +154,8 @@ class SearchResult:
     """False where there is nothing to read, so that no match means nothing at all."""
     near_matches: tuple[Receipt, ...] = ()
     """Posts that are no match, but that the write may have made: changed since, or landed late."""
+    unfinished_id: str | None = None
+    """The id under which the write may show while it is only partly done, as on too few relays."""
 
 
 @dataclass(frozen=True)

@@ -154,7 +154,7 @@ class Nostr(Platform[NostrDestination]):
         if deleted or _stored_count(statuses) >= self.destination.needed:
             return SearchResult((self._receipt(event, statuses | failures),))
         self._require_quorum(answers, failures)
-        return SearchResult()
+        return SearchResult(unfinished_id=event.id)
 
     def find_thread_part(self, job: Job, since: float) -> Sequence[Receipt]:
         """Search by text and parent, since an event signed at another time has another id."""
