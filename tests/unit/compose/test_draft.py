@@ -191,13 +191,17 @@ def test_word_for_word_text_is_refused_rather_than_changed(parts, reason):
         drafted(Article(title="T", text={"there": parts}), split=True)
 
 
-def test_a_warning_that_word_for_word_text_lacks_is_told():
-    def notes(words, style=SHORT):
-        article = Article(title="T", content_warning="Spiders", text={"there": (words,)})
-        return drafted(article, style).notes
+def test_word_for_word_text_keeps_its_content_warning():
+    def parts(*words, style=SHORT):
+        article = Article(title="T", content_warning="Spiders", text={"there": words})
+        return drafted(article, style).parts
 
-    assert "content warning is left out" in notes("Look")[0]
-    assert notes("CW: spiders. Look") == notes("Look", Style(marks_sensitive=True)) == ()
+    assert parts("Look") == ("CW: Spiders\n\nLook",)
+    assert parts("Look\nspiders") == ("CW: Spiders\n\nLook\nspiders",)
+    assert parts("CW: spiders. Look") == ("CW: spiders. Look",)
+    assert parts("Look", style=Style(marks_sensitive=True)) == ("Look",)
+    with pytest.raises(CannotCompose, match="with its content warning, is sent word for word"):
+        parts("x" * SHORT.limit)
 
 
 def test_the_body_is_whole_and_unescaped():

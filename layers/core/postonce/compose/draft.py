@@ -24,10 +24,6 @@ _LONGEST_WARNING = 100
 _LONGEST_BORROWED_TITLE = 100
 _DISTINCTIVE_BYTES = 20
 """A shorter title can open its summary by chance. Bytes, since a CJK character says more."""
-_NO_WARNING = (
-    "The content warning is left out: the platform has no field for it, and this text is sent"
-    " word for word. Write the warning into it."
-)
 _CONTENT_PLACEHOLDERS = {"title", "summary", "body", "url"}
 
 
@@ -59,6 +55,7 @@ def compose(
     warning = fit(_one_line(article.content_warning), _LONGEST_WARNING, len)
     if warning and style.marks_sensitive and style.limit:
         style = dataclasses.replace(style, limit=style.limit - len(warning))
+    inline = "" if style.marks_sensitive else warning
     title, summary = _title_and_summary(article, link)
     heading = title or fit(summary.partition("\n")[0], _LONGEST_BORROWED_TITLE)
     draft = Draft(
@@ -71,14 +68,13 @@ def compose(
         content_warning=warning if style.marks_sensitive else "",
     )
     if destination.name in article.text:
-        parts = _word_for_word(article, destination, style, url)
-        warned = style.marks_sensitive or warning.casefold() in parts[0].casefold()
-        return replace(draft, parts=parts, notes=() if warned else (_NO_WARNING,))
+        return replace(draft, parts=_word_for_word(article, destination, style, url, inline))
 
     templates, body, notes = _templates_and_body(article, destination, style, pages)
-    if warning and not style.marks_sensitive:
-        literal = style.escape(warning).replace("{", "{{").replace("}", "}}")
-        templates[0] = f"CW: {literal}\n\n{templates[0]}"
+    if inline:
+        templates[0] = (
+            _warning_line(inline, style).replace("{", "{{").replace("}", "}}") + templates[0]
+        )
     values = {
         "title": title,
         "summary": summary,
@@ -105,20 +101,32 @@ def _title_and_summary(article: Article, link: str | None) -> tuple[str, str]:
     return title, summary
 
 
+def _warning_line(warning: str, style: Style) -> str:
+    return f"CW: {style.escape(warning)}\n\n"
+
+
 def _word_for_word(
-    article: Article, destination: Destination, style: Style, url: str
+    article: Article, destination: Destination, style: Style, url: str, warning: str
 ) -> tuple[str, ...]:
-    """Return the author's own text for this destination, with nothing filled in but `{url}`."""
+    """Return the author's own text for this destination, with nothing filled in but `{url}`.
+
+    The `warning` goes above it, unless its first line already names that.
+    """
     key = f"text.{destination.name}"
     parts = tuple(part.replace("\r\n", "\n").strip() for part in article.text[destination.name])
     if not parts or not all(parts):
         raise CannotCompose(f"{key} is empty, or has an empty part; write it or remove it")
     if needs_link(parts) and not url:
         raise CannotCompose(f"{key} has {{url}}, but the article has no link; give it a `url`")
+    unwarned = warning.casefold() not in parts[0].partition("\n")[0].casefold()
     parts = tuple(with_link(part, url) for part in parts)
+    if unwarned:
+        parts = (_warning_line(warning, style) + parts[0], *parts[1:])
     _check_thread(parts, style)
     for number, part in enumerate(parts, 1):
         which = f"Part {number} of {key}" if len(parts) > 1 else key
+        if unwarned and number == 1:
+            which += ", with its content warning,"
         if re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", part):
             raise CannotCompose(f"{which} holds a control character; remove it")
         if not fitting.fits(part, style):
