@@ -81,6 +81,13 @@ def test_an_articles_preview_shows_its_local_image_and_where_it_cannot_go(
     assert "Note: Left out image 1: the platform takes only a public address" in out
 
 
+@pytest.mark.parametrize("key", ["src", "path", "file"])
+def test_a_listed_image_is_found_under_each_usual_key(postonce, tmp_path, article, key):
+    (tmp_path / "a.jpg").write_bytes(photo())
+    path = article(url=None, id="a", images=[{key: "a.jpg", "alt": "A bird"}])
+    assert "a.jpg (alt: A bird)" in postonce("preview", path, "--to", "bluesky").out
+
+
 def test_post_itself_says_what_is_left_out(postonce, sandbox, tmp_path):
     (tmp_path / "a.jpg").write_bytes(photo())
     err = postonce("post", "A wound", "--image", "a.jpg", "--content-warning", "Blood").err

@@ -384,7 +384,9 @@ def _picture(key: str, value: Any, url: str | None, find_file: FindFile | None) 
     alt = file = None
     if isinstance(value, Mapping):
         parts = {str(name).lower(): part for name, part in value.items()}
-        value = next(filter(None, map(parts.get, ("url", "src", "path", "image"))), None)
+        # In a file, `file` is one more word for the path. In an event it names an upload.
+        names = ("url", "src", "path", "image", *(("file",) if find_file else ()))
+        value = next(filter(None, map(parts.get, names)), None)
         alt, file = parts.get("alt"), parts.get("file")
     link = "" if _boolean(value) is False else _string(key, value, MAX_URL_LENGTH).strip()
     if find_file:
