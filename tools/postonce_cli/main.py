@@ -60,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status = _run(words)
         sys.stdout.flush()
     except KeyboardInterrupt:
-        warn("\nInterrupted. Whatever the writer had already begun carries on.")
+        warn("\nInterrupted. Stopping a command does not undo what it had already done.")
         return INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # For the flush at exit.

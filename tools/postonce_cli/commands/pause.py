@@ -10,7 +10,7 @@ from postonce_cli.terminal.output import say
 
 def arguments(parser: ArgumentParser) -> None:
     options.destination(parser, "name", nargs="?", help="a destination; default: all")
-    options.version(parser)
+    options.version(parser, "nothing was paused or resumed since an earlier `--json`")
 
 
 def run(args: Namespace) -> int:

@@ -37,12 +37,11 @@ def named(args: Namespace) -> tuple[str, list[str]]:
     return " ".join(args.name).strip(), to
 
 
-def version(parser: ArgumentParser) -> None:
+def version(
+    parser: ArgumentParser, unchanged: str = "the post is as it was when `status` or `health`"
+) -> None:
     parser.add_argument(
-        "--version",
-        type=int,
-        metavar="N",
-        help="act only if the post is as it was when `status` or `health` gave this number",
+        "--version", type=int, metavar="N", help=f"act only if {unchanged} gave this number"
     )
 
 
