@@ -13,10 +13,10 @@ class Copies:
     """Each is `apart` seconds further from now: back for what is past, on for what is to come."""
 
     def __init__(self, items, article, apart, now):
-        record = items.get((f"article#{article}", "article"))
-        document = json.loads(record["document"])
+        own = list(items.partition(f"article#{article}"))
+        document = json.loads(own[0]["document"])
         effects = (row for key in document["effects"] for row in items.partition(f"effect#{key}"))
-        self._rows, self._article, self._title = [record, *effects], article, document["title"]
+        self._rows, self._article, self._title = [*own, *effects], article, document["title"]
         self._apart, self._now, self._count = int(apart), now, 1
 
     @property

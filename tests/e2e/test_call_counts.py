@@ -218,6 +218,7 @@ def test_a_recorded_run_replaces_every_figure_on_the_page():
         figures.Figure("Quick", "1 ms", "2 ms", True),
         figures.Figure("Slow", "3 ms", "2 ms", False),
         figures.Block("machine", "A machine."),
+        figures.Block("features", "A table."),
         figures.Block("bill", "A bill."),
     ]
     page = figures.rewritten(PAGE.read_text(), figures.blocks(results))

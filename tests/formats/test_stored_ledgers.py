@@ -25,6 +25,7 @@ SHAPES = {
     "article": items.ArticleRecord,
     "alias": items.Owner,
     "hint": items.Hint,
+    "title": items.Title,
     "notice": items.Owner,
     "old submissions": items.OldSubmissions,
     "feed": items.FeedState,

@@ -74,3 +74,11 @@ def test_a_title_that_two_of_them_share_names_neither(stack):
     ledger.effects.amend(other.key, lambda effect: Change(replace(effect, title=first.title)))
     with pytest.raises(InputError, match="matches 2 articles"):
         naming.find(ledger, first.title, list)
+
+
+def test_they_are_searched_although_that_release_listed_no_titles(stack, monkeypatch):
+    first = stack.effect("devto")
+    stack.submit(title="Newer", url="https://blog.example/newer/")
+    assert stack.ledger.articles.titles() is None
+    monkeypatch.setattr(naming, "_latest", lambda ledger, most: ())
+    assert first in naming.find(stack.ledger, first.article[-10:], list)

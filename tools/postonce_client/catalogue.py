@@ -1,14 +1,14 @@
 """The articles that have a post, kept in memory so that they can be sorted and searched.
 
-The ledger has no index of titles or dates, but lists finished effects by their last change, which
-is after their post's date. So the catalogue reads back only as far as it is asked about. It reads
-each effect once, and again if it changes.
+The ledger has no index of dates, but lists finished effects by their last change, which is after
+their post's date. So the catalogue reads back only as far as it is asked about. It reads each
+effect once, and again if it changes. A search for something rare reads the list of titles instead.
 """
 
 import math
 import threading
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
@@ -32,6 +32,8 @@ FIRST_EFFECTS = 200
 """How many are read at first. Each further step reads `_GROWTH` times as many."""
 _GROWTH = 4
 _RECORDS_AT_ONCE = 500
+MOST_BY_TITLE = 100
+"""If a search fits more titles, reading back from the latest article fills a page sooner."""
 
 type Position = tuple[float, int, str]
 """Sorts articles by date. It stays the same as others are added, so a page can start from it."""
@@ -72,6 +74,9 @@ class Catalogue:
         self._unfinished: set[str] = set()
         self._read_from = self._read_to = math.inf
         """Every finished effect that changed between these times is known."""
+        self._titles: dict[str, str] = {}
+        """By article, each title that it has had, with its id and aliases."""
+        self._titles_read_to = 0.0
         self._lock = threading.Lock()
 
     def since(self, snapshot: Snapshot, at: float) -> list[Listed]:
@@ -81,25 +86,61 @@ class Catalogue:
             if (start := max(at - _lead(snapshot), 0)) < self._read_from:
                 self._keep(self._reader.finished(since=start, until=self._read_from))
                 self._read_from = start
-            return sorted(self._articles.values(), key=lambda each: each.position, reverse=True)
+            return _latest_first(self._articles.values())
 
     def latest(self, snapshot: Snapshot, search: str = "") -> Iterator[Listed]:
-        """Yield the articles whose title or addresses hold every word, the latest first."""
+        """Yield the articles whose titles or addresses hold every word, the latest first.
+
+        A search with a slash also looks at the posts' addresses, which only the effects have.
+        """
         wanted = [(_folded(word), _folded(urls.clean(word) or word)) for word in search.split()]
+        in_posts = "/" in search
+
+        def matches(text: str) -> bool:
+            return all(typed in text or cleaned in text for typed, cleaned in wanted)
+
         with self._lock:
             self._catch_up(snapshot)
+            all_listed = bool(wanted) and self._read_titles(snapshot.now)
+            named = self._by_title(matches) if all_listed and not in_posts else None
+        if named is not None:
+            yield from named
+            return
         count, seen = FIRST_ARTICLES, set[str]()
         while True:
             with self._lock:
                 found = self._latest(count, _lead(snapshot))
-                unseen = [(e, self._searchable[e.id]) for e in found if e.id not in seen]
+                unseen = [(e, self._text(e, in_posts)) for e in found if e.id not in seen]
             for each, text in unseen:
                 seen.add(each.id)
-                if all(typed in text or cleaned in text for typed, cleaned in wanted):
+                if matches(text):
                     yield each
             if len(found) < count:
                 return
             count *= _GROWTH
+
+    def _text(self, article: Listed, with_posts: bool) -> str:
+        posts = (_folded(each.url) for each in article.effects if with_posts and each.url)
+        return "\n".join((self._searchable[article.id], self._titles.get(article.id, ""), *posts))
+
+    def _read_titles(self, now: float) -> bool:
+        """Read the titles that are new. Returns whether the ledger lists every article's."""
+        if (titles := self._reader.titles(self._titles_read_to)) is None:
+            return False
+        self._titles_read_to = now - INDEX_LAG
+        for each in titles:
+            words = _folded("\n".join((each.title, each.article, *each.aliases)))
+            if words not in (known := self._titles.get(each.article, "")):
+                self._titles[each.article] = f"{known}\n{words}"
+        return True
+
+    def _by_title(self, matches: Callable[[str], bool]) -> list[Listed] | None:
+        """Return the articles whose own names match, or None if there are too many to read."""
+        ids = [article for article, text in self._titles.items() if matches(text)]
+        if len(ids) > MOST_BY_TITLE:
+            return None
+        self._complete(tuple(each for each in ids if each not in self._searchable))
+        return _latest_first(self._articles[each] for each in ids if each in self._articles)
 
     def _latest(self, count: int, lead: float) -> list[Listed]:
         """Read until it is certain which articles are the latest, and return those."""
@@ -130,12 +171,14 @@ class Catalogue:
         self._unfinished = {each.key for each in latest if each.listing[0] != "done"}
         self._read_from, self._read_to = min(self._read_from, read_to), read_to
 
+    def _effects_of(self, article: str) -> tuple[Effect, ...]:
+        return self._articles[article].effects if article in self._articles else ()
+
     def _keep(self, effects: Iterable[Effect]) -> None:
         changed: dict[str, dict[str, Effect]] = {}
         for effect in effects:
             if effect.article not in changed:
-                before = self._articles.get(effect.article, Listed(())).effects
-                changed[effect.article] = {each.key: each for each in before}
+                changed[effect.article] = {e.key: e for e in self._effects_of(effect.article)}
             known = changed[effect.article].get(effect.key)
             if known is None or known.revision < effect.revision:
                 changed[effect.article][effect.key] = replace(effect, content="", draft=None)
@@ -147,15 +190,17 @@ class Catalogue:
     def _complete(self, articles: tuple[str, ...]) -> None:
         """Read what is not known yet of these articles: their addresses and older effects."""
         records = self._reader.articles(articles)
-        known = {each.key for article in articles for each in self._articles[article].effects}
+        known = {each.key for article in articles for each in self._effects_of(article)}
         keys = (key for record in records.values() for key in record.effects)
         self._keep(self._reader.effects(key for key in keys if key not in known))
-        for article in articles:
-            listed = self._articles[article]
+        for article in filter(self._effects_of, articles):
             aliases = records[article].aliases if article in records else ()
-            posts = (each.url for each in listed.effects if each.url)
-            words = (listed.title, article, *aliases, *posts)
+            words = (self._articles[article].title, article, *aliases)
             self._searchable[article] = _folded("\n".join(words))
+
+
+def _latest_first(articles: Iterable[Listed]) -> list[Listed]:
+    return sorted(articles, key=lambda each: each.position, reverse=True)
 
 
 def _lead(snapshot: Snapshot) -> float:

@@ -108,7 +108,7 @@ def _by_whole_name(ledger: Ledger, words: str) -> list[Effect]:
         (hint,) = articles.hints([f"title:{title}"]).values()
         ids = set(hint.articles)
         if ids and not hint.revision:  # Release 0.1.0 listed only the latest with a title.
-            every = chain.from_iterable(_batches(ledger, everywhere=True))
+            every = _latest(ledger, None)
             ids |= {each.article for each in every if _folded(each.title) == _folded(words)}
         listed = articles.get_many(ids).values()
         records = [each for each in listed if each.likeness.title == title and not each.same_as]
@@ -132,18 +132,32 @@ def _search(ledger: Ledger, words: str, renamed: Renamed, *, everywhere: bool) -
         titles = {each.title for each in every}  # After an edit, only some have the new one.
         return [each for each in every if any(matches(each, title) for title in titles)]
 
-    for batch in _batches(ledger, everywhere=everywhere):
-        if found := list(filter(matches, renamed(batch))):
-            return found if len({each.article for each in found}) > 1 else posts_of(found)
-    return []
+    def older() -> Iterable[Effect]:
+        """Return the posts that may match, by the list of titles, or else all that are finished."""
+        titles, parts = ledger.articles.titles(), {words, *on.values()}
+        of_key = {*parts, *filter(None, words.split(":"))}  # One piece of a key is the id.
+        ids = {
+            each.article
+            for each in titles or ()
+            if any(part in each.article for part in of_key)
+            or any(part in _folded(each.title) for part in parts)
+        }
+        if titles is None or len(ids) > RECENT:
+            return ledger.effects.listed("done")
+        records = ledger.articles.get_many(ids).values()
+        return ledger.effects.get_many(key for record in records for key in record.effects)
+
+    found = list(filter(matches, renamed(_latest(ledger, None if everywhere else RECENT))))
+    if not (found or everywhere):
+        found = list(filter(matches, renamed(older())))
+    return found if len({each.article for each in found}) != 1 else posts_of(found)
 
 
-def _batches(ledger: Ledger, *, everywhere: bool) -> Iterator[Iterable[Effect]]:
-    listed, most = ledger.effects.listed, None if everywhere else RECENT
+def _latest(ledger: Ledger, most: int | None) -> Iterator[Effect]:
+    """Return every open post, and at most so many finished ones."""
+    listed = ledger.effects.listed
     # In the order that an effect moves, so that one which moves meanwhile is not missed.
-    yield chain(listed("due"), listed("review"), listed("done", newest_first=True, limit=most))
-    if not everywhere:
-        yield listed("done")
+    return chain(listed("due"), listed("review"), listed("done", newest_first=True, limit=most))
 
 
 def _folded(text: str) -> str:

@@ -10,7 +10,7 @@ from postonce.compose.model import Draft
 from postonce.config import Config, deployed
 from postonce.errors import InputError
 from postonce.ledger.control import Control
-from postonce.ledger.items import ArticleRecord, Entry
+from postonce.ledger.items import ArticleRecord, Entry, Title
 from postonce.ledger.ledger import Ledger
 from postonce.model.effect import Effect
 from postonce.model.stored import ContentRef
@@ -115,6 +115,11 @@ class Reader:
     def articles(self, ids: Iterable[str]) -> dict[str, ArticleRecord]:
         """Return the records of those articles that exist, by id."""
         return self._ledger.articles.get_many(ids)
+
+    @explaining()
+    def titles(self, since: float = 0) -> list[Title] | None:
+        """Return every title stored since then, or None if the ledger is too old to list all."""
+        return self._ledger.articles.titles(since)
 
     @explaining()
     def article(self, article_id: str) -> tuple[ArticleRecord, Article] | None:

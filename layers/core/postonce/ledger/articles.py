@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from postonce.articles.model import Article
 from postonce.clock import Clock
-from postonce.ledger import migrations, slots, standing
+from postonce.ledger import migrations, slots, standing, titles
 from postonce.ledger.content import Content
 from postonce.ledger.documents import decode, encode, swap
 from postonce.ledger.effects import Effects
-from postonce.ledger.items import ArticleRecord, Hint, Intake, OldSubmissions, Owner, Plan
+from postonce.ledger.items import ArticleRecord, Hint, Intake, OldSubmissions, Owner, Plan, Title
 from postonce.model import transitions
 from postonce.model.effect import Effect, effect_key
 from postonce.model.reasons import Code, Reason
@@ -78,6 +78,10 @@ class Articles:
         rows = self._items.get_many(at.values())
         return {name: decode(rows[at[name]], Hint) if at[name] in rows else Hint() for name in at}
 
+    def titles(self, since: float = 0) -> list[Title] | None:
+        """Return the titles that the index lists since then, or None if it lacks some."""
+        return titles.listed(self._items, since)
+
     def old_submissions(self) -> OldSubmissions:
         row = self._items.get(_OLD_SUBMISSIONS)
         return decode(row, OldSubmissions) if row else OldSubmissions()
@@ -99,6 +103,7 @@ class Articles:
         listed = every[: sum(size <= _ALIAS_BYTES for size in sizes)]
         stored, own = _swap(replace(record, aliases=listed))
         writes = [_alias_write(alias, record.id) for alias in aliases]
+        writes.append(titles.write(stored, own.address[0], self._clock.now()))
         grown = {name: replace(h, revision=h.revision + 1) for name, h in (hints or {}).items()}
         for name, hint in grown.items():
             as_read = NO_ITEM | Equals("revision", hint.revision - 1)

@@ -164,6 +164,14 @@ class Hint(Item, frozen=True, kw_only=True, omit_defaults=True):
         return replace(self, article=article_id, earlier=self.articles[: HINT_SIZE - 1])
 
 
+class Title(Item, frozen=True, kw_only=True, omit_defaults=True):
+    """A title that an article has had. It only finds what a person may be searching for."""
+
+    article: str
+    title: str
+    aliases: tuple[str, ...]
+
+
 class OldSubmissions(Item, frozen=True, kw_only=True, omit_defaults=True):
     """When the latest few articles with old dates were submitted."""
 
