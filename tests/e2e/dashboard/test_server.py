@@ -1,6 +1,7 @@
 """The fence around the dashboard, and what its pages and buttons do, over plain HTTP."""
 
 import dataclasses
+import threading
 from pathlib import Path
 
 import httpx
@@ -247,3 +248,34 @@ def test_a_stock_that_an_edit_of_the_config_released_is_one_question(stack, clie
     stack.configure(it="discord")
     stack.run()
     assert client.get("").text.count("An edit of the config made") == 1
+
+
+def test_the_calendar_lists_the_articles_with_no_time_a_page_at_a_time(stack, client, monkeypatch):
+    monkeypatch.setattr("postonce_cli.dashboard.pages.calendar.TIMELESS", 2)
+    stack.configure(it="slack")
+    stack.invoke("publish", {"action": "pause", "version": 0})
+    stack.submit(*articles(5))
+    address, pages = ["calendar"], []
+    while address:
+        page = html.fromstring(client.get(client.base_url.join(address[0])).text)
+        pages.append([words(each) for each in page.xpath("//*[@id='timeless']//li/a")])
+        address = page.xpath("//a[contains(., 'older article')]/@href")
+    assert pages == [["Part 4", "Part 3"], ["Part 2", "Part 1"], ["Part 0"]]
+    (back,) = page.xpath("//a[. = 'Newer articles']/@href")
+    assert "from=2" in back
+
+
+def test_the_overview_reads_the_ledger_while_health_does(stack, client, monkeypatch):
+    stack.configure(it="slack")
+    both = threading.Barrier(2, timeout=20)
+
+    def together(method):
+        def waiting(*given):
+            both.wait()
+            return method(*given)
+
+        return waiting
+
+    for name in ("health", "snapshot"):
+        monkeypatch.setattr(Client, name, together(getattr(Client, name)))
+    assert "0 posts scheduled" in words(read(client))

@@ -83,7 +83,7 @@ class App:
 
     def _show(self, request: Request, page: str) -> Response:
         view, asked = self._view(), request.args
-        to = asked.get("to") or None
+        to, skipped = asked.get("to") or None, asked.get("from", 0, type=int)
         match page:
             case "articles":
                 search, start = asked.get("q", ""), asked.get("from", "")
@@ -94,14 +94,13 @@ class App:
                 variables = articles.effect(view, asked["key"])
             case "calendar":
                 day, opened = asked.get("day", ""), asked.get("open")
-                variables = calendar.calendar(view, self._catalogue, day, to, opened)
+                variables = calendar.calendar(view, self._catalogue, day, to, opened, skipped)
             case "accounts":
                 variables = accounts.accounts(view)
             case "note":
                 name = asked.get("draft", "")
                 variables = note.note(view, name, self._drafts.get(name))
             case _:
-                skipped = asked.get("from", 0, type=int)
                 variables = overview.overview(view, self._catalogue, skipped)
         outcome = self._outcomes.result(asked.get("notice", ""))
         place = {name: value for name, value in asked.items() if name not in ("notice", "open")}

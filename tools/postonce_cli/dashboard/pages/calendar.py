@@ -12,6 +12,8 @@ from postonce_cli.dashboard.view import Cell, View
 from postonce_client.catalogue import Catalogue, Listed
 
 YEARS = range(1971, 9999)
+TIMELESS = 50
+"""How many articles with no time a page lists."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,12 @@ class Entry:
 
 
 def calendar(
-    view: View, catalogue: Catalogue, day: str, to: str | None, opened: str | None
+    view: View, catalogue: Catalogue, day: str, to: str | None, opened: str | None, skipped: int
 ) -> dict[str, Any]:
-    """Show the month of `day`. `opened` is the article whose posts on that day are shown whole."""
+    """Show the month of `day`. `opened` is the article whose posts on that day are shown whole.
+
+    `skipped` is how many articles with no time the earlier pages have.
+    """
     chosen = _date(day) if day else view.local(view.now).date()
     first, zone = chosen.replace(day=1), view.config.zone
     following = (first + timedelta(31)).replace(day=1)
@@ -43,10 +48,8 @@ def calendar(
         for cell in entry.cells
         for effect in cell.effects
     ]
-    timeless = (
-        (each, view.cells((e for e in each.effects if _has_no_time(view, e)), to))
-        for each in listed
-    )
+    timeless = [each for each in listed if any(_has_no_time(view, e, to) for e in each.effects)]
+    start = min(max(skipped, 0), max(len(timeless) - 1, 0)) // TIMELESS * TIMELESS
     return {
         "to": to,
         "chosen": chosen,
@@ -55,7 +58,13 @@ def calendar(
         "following": following,
         "days": month,
         "opened": view.with_previews(view.cells(view.client.effects(keys))),
-        "timeless": [(each, cells) for each, cells in timeless if cells],
+        "timeless": [
+            (each, view.cells(e for e in each.effects if _has_no_time(view, e, to)))
+            for each in timeless[start : start + TIMELESS]
+        ],
+        "earlier": start - TIMELESS if start else None,
+        "later": start + TIMELESS,
+        "more": len(timeless[start + TIMELESS :]),
     }
 
 
@@ -86,9 +95,10 @@ def days(
     return {day: sorted(entries, key=lambda entry: entry.at) for day, entries in found.items()}
 
 
-def _has_no_time(view: View, effect: Effect) -> bool:
-    ended = effect.state in ("skipped", "retracted")
-    return not (effect.posts or ended or effect.key in view.forecast)
+def _has_no_time(view: View, effect: Effect, to: str | None) -> bool:
+    if effect.posts or effect.state in ("skipped", "retracted") or effect.key in view.forecast:
+        return False
+    return to in (None, view.destination(effect))
 
 
 def _date(typed: str) -> date:

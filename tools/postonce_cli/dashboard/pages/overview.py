@@ -1,5 +1,6 @@
 """The first page: what needs a person, the latest articles and the coming week."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from itertools import islice
 from typing import Any
@@ -17,9 +18,16 @@ ARTICLES = 8
 
 def overview(view: View, catalogue: Catalogue, skipped: int) -> dict[str, Any]:
     """`skipped` is how many questions the earlier pages have."""
-    findings = _findings(view)
     if not view.configured:
-        return {"findings": findings}
+        return {"findings": _findings(view)}
+    with ThreadPoolExecutor(1) as pool:
+        checking = pool.submit(_findings, view)  # Health also reads every open effect.
+        latest = list(islice(catalogue.latest(view.snapshot), ARTICLES))
+        known = catalogue.since(view.snapshot, view.now)
+        today = view.local(view.now).date()
+        days = calendar.days(view, known, today, today + timedelta(6), coming_only=True)
+        rows = articles.rows(view, latest)
+    findings = checking.result()
     scheduled = sum(effect.state == "scheduled" for effect in view.snapshot.effects)
     if scheduled and view.idle:
         fixes = (Fix("To send each post at its time", view.idle.command),)
@@ -35,9 +43,6 @@ def overview(view: View, catalogue: Catalogue, skipped: int) -> dict[str, Any]:
     ]
     # This fetches the articles' pages side by side, and the questions then find them cached.
     view.with_previews(view.cells(effects[0] for _, effects in shown))
-    latest = list(islice(catalogue.latest(view.snapshot), ARTICLES))
-    known = catalogue.since(view.snapshot, view.now)
-    today = view.local(view.now).date()
     times = (post.public_at for each in known for effect in each.effects for post in effect.posts)
     return {
         "questions": [
@@ -50,8 +55,8 @@ def overview(view: View, catalogue: Catalogue, skipped: int) -> dict[str, Any]:
         "earlier": start - QUESTIONS if start else None,
         "later": start + QUESTIONS if asked[start + QUESTIONS :] else None,
         "findings": [finding for finding in findings if not finding.effects],
-        "rows": articles.rows(view, latest),
-        "days": calendar.days(view, known, today, today + timedelta(6), coming_only=True),
+        "rows": rows,
+        "days": days,
         "scheduled": scheduled,
         "latest": max((at for at in times if at <= view.now), default=None),
     }
