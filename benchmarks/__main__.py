@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks import figures
 from benchmarks.builds import Builds
 from benchmarks.tls import Identity
-from postonce_client import garbage
+from postonce_client import tuning
 from tests.support.servers import ROOT, TOOLS
 
 NAMES = (
@@ -59,7 +59,7 @@ def main():
     if args.rounds < 1:
         parser.error("--rounds: give 1 or more")
 
-    garbage.collect_rarely()  # The stand-ins' large tables would be walked again and again.
+    tuning.tune()  # The stand-ins' large tables would be walked again and again.
     results, load = [], os.getloadavg()[0]
     TOOLS.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=TOOLS, prefix="benchmarks-") as scratch:

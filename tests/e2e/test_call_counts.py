@@ -239,6 +239,14 @@ def test_the_dashboard_and_a_preview_do_not_load_boto3():
     assert "boto3" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
 
+def test_a_command_does_not_load_the_command_line_of_httpx(tmp_path):
+    code = "import sys, postonce_cli.main as cli; cli.main(); print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", code, "preview", "missing.md"], cwd=tmp_path, capture_output=True
+    )
+    assert {b"httpx", b"click", b"pygments"} & set(done.stdout.split()) == {b"httpx"}
+
+
 def test_each_of_an_agent_s_calls_has_new_clients_but_parses_no_api_description(monkeypatch):
     keys = {"AWS_ACCESS_KEY_ID": "x", "AWS_SECRET_ACCESS_KEY": "x", "AWS_REGION": "us-east-1"}
     first = clients.outside(keys).aws("dynamodb")

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from postonce.errors import InputError
 from postonce_cli.terminal.options import with_bare_wait_closed
 from postonce_cli.terminal.output import print_json, warn
-from postonce_client import garbage
+from postonce_client import tuning
 from postonce_client.errors import Declined, Failure
 
 COMMANDS = {
@@ -52,7 +52,7 @@ PIPE_CLOSED = 141
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if argv is None:
-        garbage.collect_rarely()
+        tuning.tune()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

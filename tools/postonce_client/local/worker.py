@@ -11,8 +11,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, cast
 
+from postonce_client import tuning
+
+if __name__ == "__main__":
+    tuning.tune()  # It must come before the imports below.
+
 from postonce.errors import InputError
-from postonce_client import garbage
 from postonce_client.explaining import explained
 from postonce_client.home import Function
 from postonce_client.local import locks
@@ -49,5 +53,4 @@ def _send_what_is_due(home: LocalHome) -> None:
 
 
 if __name__ == "__main__":
-    garbage.collect_rarely()
     main(*sys.argv[1:])
