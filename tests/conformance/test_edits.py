@@ -76,6 +76,19 @@ def test_each_edit_reaches_the_same_post_which_can_still_be_checked_and_removed(
 
 
 @editing
+@pytest.mark.parametrize("mishap", [None, "request lost", "response lost"])
+def test_an_edit_of_nothing_but_a_link_arrives(case, mishap):
+    publish(case)
+    for link in ("http://a.example/old", "https://a.example/old", "https://a.example/new"):
+        if mishap:
+            case.fault(mishap, on="edit")
+        edit(case, f"at {link}")
+        case.stack.settle()
+        assert link in case.posts[0].text.replace("\u2060", "").replace("\\", "")
+        assert at_rest(case)
+
+
+@editing
 def test_an_edit_that_goes_wrong_arrives_without_a_question(case):
     publish(case)
     for number, mishap in enumerate(["response lost", "request lost", "error", "throttled"], 1):

@@ -19,6 +19,7 @@ from tests.support.lossy_proxy import LossyProxy
 from tests.support.servers import free_ports
 from tests.support.servers.ghost import ghost
 from tests.support.servers.wordpress import wordpress
+from tests.unit.platforms.rig import picture
 
 STATES = {"publish": "published", "future": "scheduled"}
 
@@ -94,6 +95,17 @@ class WordpressOwner(Owner):
 
     def remove_cover(self, post):
         self.api("POST", f"posts/{post.id}", {"featured_media": 0})
+
+    def choose_cover(self, post, alt):
+        answer = self.client.post(
+            "index.php",
+            params={"rest_route": "/wp/v2/media"},
+            data={"slug": "own", "alt_text": alt},
+            files={"file": ("own.jpg", picture(), "image/jpeg")},
+            auth=tuple(self.server.owner.values()),
+        )
+        chosen = answer.raise_for_status().json()["id"]
+        self.api("POST", f"posts/{post.id}", {"featured_media": chosen})
 
     def add_paywall(self, post):
         self.api(
@@ -175,6 +187,10 @@ class GhostOwner(Owner):
 
     def remove_cover(self, post):
         self._change(post, feature_image=None)
+
+    def choose_cover(self, post, alt):
+        url = f"{self.server.address}/content/images/own.jpg"
+        self._change(post, feature_image=url, feature_image_alt=alt)
 
     def add_card(self, post, card):
         (now,) = self.api("GET", f"{post.id}/", formats="html,lexical")

@@ -15,6 +15,7 @@ from tests.e2e.real import blog_kills
 from tests.e2e.real.blogs import OWNERS, blog_on, creates_draft, edits, wait_until
 from tests.support.harness import ARTICLE
 from tests.support.lossy_proxy import MISHAPS
+from tests.unit.platforms.rig import picture
 
 TITLE, SLUG = ARTICLE["title"], "once-is-enough"
 NEWSLETTER = {"newsletter": "default-newsletter"}
@@ -314,6 +315,54 @@ def test_tags_and_cover_follow_their_source_and_the_owners_tag_stays(blog, deplo
     assert (effect.behind, effect.uncorrected, blog.proxy.mishaps) == (False, None, [])
     assert blog.tags(post) == {"AWS", "The owner's", "New"}
     assert blog.cover_alt(post) == "Another cover"
+
+
+@on()
+def test_a_cover_that_the_owner_chose_is_replaced_only_at_their_word(blog, deploy):
+    stack = deploy()
+    stack.submit()
+    published_once(blog, stack)
+    for alt in ("A second", "A third"):
+        stack.submit(image_alt=alt)
+        stack.settle()
+        assert blog.cover_alt(blog.posts()[0]) == alt
+    blog.choose_cover(blog.posts()[0], "The owner's")
+    for alt in ("A third", "A fourth"):
+        stack.submit(title="Once will do", image_alt=alt)
+        stack.settle()
+        (post,) = blog.posts()
+        assert (post.title, blog.cover_alt(post)) == ("Once will do", "The owner's")
+    assert "changed the cover of" in stack.effect().uncorrected.text
+    stack.resolve(stack.effect(), "overwrite")
+    stack.settle()
+    assert (blog.cover_alt(blog.posts()[0]), stack.effect().flagged) == ("A fourth", False)
+
+
+@on()
+def test_a_new_cover_that_cannot_be_fetched_is_asked_about_and_delays_no_words(blog, deploy):
+    stack, cover = deploy(), "https://blog.example/late.jpg"
+    stack.submit()
+    published_once(blog, stack)
+    stack.internet.pages.serve(cover, "Not here", status=404)
+    stack.submit(title="Once will do", image=cover, image_alt="Late")
+    stack.settle()
+    (post,) = blog.posts()
+    assert (post.title, blog.cover_alt(post)) == ("Once will do", ARTICLE["image_alt"])
+    assert cover in stack.effect().uncorrected.text
+    stack.internet.pages.serve(cover, picture(), mime="image/jpeg")
+    stack.resolve(stack.effect(), "retry")
+    stack.settle()
+    assert (blog.cover_alt(blog.posts()[0]), stack.effect().flagged) == ("Late", False)
+
+
+@on()
+def test_an_edit_of_nothing_but_the_indentation_of_code_arrives(blog, deploy):
+    stack = deploy()
+    stack.submit(body="Try:\n\n```\nif lost:\nread()\n```")
+    published_once(blog, stack)
+    stack.submit(body="Try:\n\n```\nif lost:\n    read()\n```")
+    stack.settle()
+    assert ("    read()" in blog.posts()[0].html, stack.effect().flagged) == (True, False)
 
 
 @on()

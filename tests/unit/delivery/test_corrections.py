@@ -12,6 +12,8 @@ from tests.support.harness import ARTICLE, START
 from tests.unit.platforms.rig import picture
 
 FEED = "https://blog.example/feed.json"
+MOVED = "https://blog.example/moved/"
+NEW_COVER = "https://blog.example/new.jpg"
 CHAT = {"platform": "telegram", "update": True}
 HELD = {"sources": {"queue": {"queue": True, "hold": True}}}
 
@@ -372,6 +374,110 @@ def test_devtos_tags_cover_and_series_follow_and_a_moderators_tag_stays(stack, m
     assert (article.tags, article.series) == (("aws", "discuss", "python"), None)
     assert article.main_image == "https://blog.example/new.jpg"
     assert (stack.effect().code, stack.effect().due) == (Code.CORRECTED, None)
+
+
+def on_devto(stack):
+    (article,) = stack.internet["devto"].articles.values()
+    return article
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "by_hand", "edit", "then"),
+    [
+        ("cover", "main_image", "https://a.example/own.png", {"image": NEW_COVER}, NEW_COVER),
+        ("cover", "main_image", None, {"image": NEW_COVER}, NEW_COVER),
+        ("series", "series", "My own", {"series": "Seals"}, "Seals"),
+        ("series", "series", "My own", {"series": None}, None),
+        ("description", "description", "What I learnt today", {"summary": "In short"}, "In short"),
+        ("tags", "tags", ("a", "b", "c", "own"), {"tags": list("abcd")}, tuple("abcd")),
+    ],
+)
+def test_what_the_owner_set_on_devto_is_replaced_only_at_their_word(
+    stack, name, field, by_hand, edit, then
+):
+    source = {"summary": "", "series": "Stamps", "tags": list("abc")}
+    stack.configure(dev="devto")
+    submit(stack, "enuogh", **source)
+    stack.settle()
+    setattr(on_devto(stack), field, by_hand)
+    for changes in ({}, edit):
+        submit(stack, "enough", **source | changes)
+        stack.settle()
+        assert (on_devto(stack).title, getattr(on_devto(stack), field)) == (
+            "Once is enough",
+            by_hand,
+        )
+    assert f"changed the {name} of" in stack.effect().uncorrected.text
+    stack.resolve(stack.effect(), "overwrite")
+    stack.settle()
+    assert (getattr(on_devto(stack), field), stack.effect().flagged) == (then, False)
+
+
+def test_what_postonce_or_devto_set_is_replaced_time_and_again_without_a_question(stack):
+    stack.configure(dev="devto")
+    for number, summary in enumerate(["", "In short", "Shorter"]):
+        cover, series = f"https://blog.example/a%20b.jpg?v={number}", f"Series {number}"
+        stack.submit(image=cover, series=series, summary=summary)
+        stack.settle()
+        article = on_devto(stack)
+        assert (article.main_image, article.series, article.description) == (cover, series, summary)
+        stack.fault("devto", "response lost", on="edit")
+
+
+def with_summary_in_the_index(stack):
+    entry = {"file": "index.html", "after": "<!-- posts -->", "text": "* {url} {summary}"}
+    stack.configure(site={"platform": "github", "layout": "{content}", "insert": [entry]})
+    stack.submit(summary="Short")
+    stack.settle()
+    return stack.internet["github"].sites["ada/site"].git
+
+
+@pytest.mark.parametrize("mishap", [None, "request lost", "response lost"])
+@pytest.mark.parametrize("overtaken", [False, True])
+def test_an_edit_of_nothing_but_an_entry_is_committed(stack, mishap, overtaken):
+    git = with_summary_in_the_index(stack)
+    for summary in ("Short and sweet", "Short and", "Other"):
+        if mishap:
+            stack.fault("github", mishap, on="edit")
+        if overtaken:
+            stack.submit(summary=f"{summary} sour")
+            stack.tick()
+        stack.submit(summary=summary)
+        stack.settle()
+        (line,) = [each for each in git.read("index.html").decode().split("\n") if "* " in each]
+        assert (line.split(maxsplit=2)[2], stack.effect().flagged) == (summary, False)
+
+
+def test_a_retraction_removes_an_entry_whose_edit_never_arrived(stack):
+    git = with_summary_in_the_index(stack)
+    stack.fault("github", "request lost", on="edit", times=2)
+    stack.submit(summary="Other")
+    for _ in range(2):
+        stack.tick()
+        stack.advance(10 * MINUTE)
+    assert b"Short" in git.read("index.html")
+    assert stack.retract(stack.effect())["status"] == "ok"
+    assert b"* " not in git.read("index.html")
+
+
+@pytest.mark.parametrize("platform", ["linkedin", "slack"])
+def test_a_moved_articles_new_link_reaches_the_text(stack, platform):
+    stack.configure(it={"platform": platform, "update": True})
+    for url in (ARTICLE["url"], MOVED):
+        stack.internet.pages.serve(url, "<html></html>", mime="text/html")
+        stack.submit(id="once", url=url)
+        stack.settle()
+    (post,) = stack.posts(platform)
+    assert MOVED in post.text
+
+
+def test_a_new_link_that_only_a_card_would_show_is_asked_about(stack):
+    stack.configure(it={"platform": "linkedin", "update": True, "text": "{title}"})
+    for url in (ARTICLE["url"], MOVED):
+        stack.internet.pages.serve(url, "<html></html>", mime="text/html")
+        stack.submit(id="once", url=url)
+        stack.settle()
+    assert "card" in stack.effect().uncorrected.text
 
 
 def test_a_page_keeps_its_date_and_its_entries_follow_even_after_a_lost_answer(stack):

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import count
 from typing import Any, ClassVar
+from urllib.parse import quote
+from zlib import crc32
 
 import httpx
 
@@ -25,6 +27,7 @@ _FIELDS = (
     "main_image",
     "published",
 )
+_IMAGE_PROXY = "https://media2.dev.to/dynamic/image/width=1000,height=420,fit=cover,format=auto/"
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
@@ -141,6 +144,10 @@ class Devto(StandIn):
                 return httpx.Response(200, json=user)
             case "GET", ["api", "articles", "me", "all"]:
                 return self._list(account, request.url.params)
+            case "GET", ["api", "articles", number] if number.isdecimal():
+                article = self.articles.get(int(number))
+                if article and article.post and article.post.public_at <= self.clock.now():
+                    return httpx.Response(200, json=_full_view(article))
             case "POST", ["api", "articles"]:
                 return self._write(self._new(account), request, 201)
             case "PUT", ["api", "articles", number] if number.isdecimal():
@@ -189,10 +196,7 @@ class Devto(StandIn):
             return httpx.Response(422, json=body | {"status": 422})
         if faults := self._faults(before, article):
             return _error(422, " and ".join(faults))
-        view = _view(self._save(article)) | {"body_html": forem.render(article.body_markdown)}
-        return httpx.Response(
-            status, json=view | {"tags": article.tags, "tag_list": ", ".join(article.tags)}
-        )
+        return httpx.Response(status, json=_full_view(self._save(article)))
 
     def _changed(self, before: Article, fields: dict[str, Any]) -> Article:
         known = {name: fields[name] for name in (*_FIELDS, "ai_disclosure_level") if name in fields}
@@ -280,10 +284,21 @@ def _view(article: Article) -> dict[str, Any]:
         "slug": article.slug,
         "url": article.url,
         "canonical_url": article.canonical_url or article.url,
-        "cover_image": article.main_image,
+        "cover_image": article.main_image and _IMAGE_PROXY + quote(article.main_image, safe=""),
         "body_markdown": article.body_markdown,
         "published_at": published_at,
         "published_timestamp": published_at if article.published else "",
+    }
+
+
+def _full_view(article: Article) -> dict[str, Any]:
+    """Return one article. Its series has a number here, and no name. Lists have neither."""
+    series = article.series and crc32(f"{article.account} {article.series}".encode())
+    return _view(article) | {
+        "body_html": forem.render(article.body_markdown),
+        "collection_id": series or None,
+        "tags": article.tags,
+        "tag_list": ", ".join(article.tags),
     }
 
 

@@ -157,8 +157,9 @@ class GitHub(StandIn):
             return False
         given = json.loads(request.content)["variables"]["input"]
         added = given["fileChanges"].get("additions", [])
-        changes = {each["path"]: b64decode(each["contents"]) for each in added}
-        return bool(self._edited(given["branch"]["repositoryNameWithOwner"].lower(), changes))
+        # A commit that adds or removes a page also writes the log.
+        logs = any(b"<!-- postonce:" in b64decode(each["contents"]) for each in added)
+        return bool(added) and not logs
 
     def edit_by_hand(self, post: Post, words: str) -> None:
         page = {post.data["path"]: f"{post.text}\n{words}\n".encode()}

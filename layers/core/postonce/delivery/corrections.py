@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from postonce import platforms
 from postonce.articles.model import Article
 from postonce.clock import DAY, HOUR
+from postonce.compose import attachments
 from postonce.compose.model import CannotCompose, Draft, ImageNotLive
 from postonce.delivery import checks, sending
 from postonce.delivery.attempt import Attempt
@@ -94,9 +95,16 @@ def _correct(attempt: Attempt, record: ArticleRecord) -> Change:
             return question
         if revision.url and revision.url != attempt.article.url:
             checks.require_live(attempt, revision.url)
+    elif comparison.moves_only_the_card:
+        raise PermanentlyRejected(
+            f"the link is now {revision.url}, and its card cannot be edited. Retract and repost it"
+        )
     gone = [problem for edit in edits if (problem := _send(attempt, _prepared(attempt, edit)))]
     if gone and len(gone) == len(edits):
         raise gone[0]
+    if edits and (note := _cover_left_out(attempt, revision, edits[0])):
+        text = f"Its words are corrected, but not its cover. {note}"
+        return _ask(attempt, record, Reason(Code.NOT_CORRECTED, text))
     effect = correcting.caught_up(attempt.effect, record.content, record.title)
     for each in found:
         if isinstance(each, Unchanged) and each.edited:
@@ -123,7 +131,8 @@ def _question(attempt: Attempt, record: ArticleRecord, edits: Sequence[Edit]) ->
         return None
     edit = next(edit for edit in edits if edit.theirs)
     look = edit.post.receipt.url or attempt.where_to_look()
-    text = f"Somebody has changed {look} since it was posted, so its source's edit is not in it"
+    what = f"the {' and '.join(edit.by_hand)} of {look}" if edit.by_hand else look
+    text = f"Somebody has changed {what} since it was posted, so its source's edit is not in it"
     return _ask(
         attempt, record, Reason(Code.CHANGED_THERE, text, look_at=look), edit, theirs=theirs
     )
@@ -142,6 +151,18 @@ def _prepared(attempt: Attempt, edit: Edit) -> Edit:
         raise NotYet(str(error)) from None
     job = amended(edit.job, images=images)
     return amended(edit, payload=platform.prepare_edit(job, edit.payload))
+
+
+def _cover_left_out(attempt: Attempt, revision: Article, edit: Edit) -> str | None:
+    """Say why the revision's new cover, which the edit should have uploaded, cannot be used."""
+    platform, media = attempt.check_account(), attempt.run.media_for(attempt.effect.source)
+    style = platform.live_style()
+    is_new = revision.pictures != attempt.article.pictures
+    if not (is_new and style.image and platform.sets_more_than_words(edit.payload)):
+        return None
+    images, notes = media.images(revision, attempt.destination, style)
+    wanted = attachments.chosen(revision, attempt.destination, style)[0]
+    return " ".join(notes) if wanted and not images else None
 
 
 def _send(attempt: Attempt, edit: Edit) -> Gone | None:

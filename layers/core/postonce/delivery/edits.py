@@ -1,5 +1,6 @@
 """Works out which edits would bring an effect's posts up to a revision. It only reads."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +9,7 @@ from hashlib import sha256
 from msgspec.structs import replace
 
 from postonce.articles.model import Article
+from postonce.articles.urls import clean
 from postonce.compose.model import CannotCompose, Draft, NotFaithful, Protected
 from postonce.delivery import checks
 from postonce.delivery.attempt import Attempt
@@ -27,6 +29,7 @@ from postonce.platforms.base import Job
 MOST_IGNORED = 3
 """How often an edit is sent that the platform accepts and then does not show."""
 _MOST_REPLACED = 40
+_INTENTS = ("intent", "edit intent")
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,9 @@ class Edit:
     edited: Edited
     """What the ledger is to know of the post once the request is on its way."""
     theirs: str | None
-    """The digest of the post's words, if postonce did not write them."""
+    """The digest of what it would replace, if postonce did not write all of that."""
+    by_hand: tuple[str, ...]
+    """The names of what somebody else has set, if that is more than the words."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,14 @@ class Comparison:
             raise Gone("the post is no longer there")
         return found
 
+    @property
+    def moves_only_the_card(self) -> bool:
+        """Whether the article has a new address, which the post has in its card and not in text."""
+        style, before = self._platform.live_style(), self._before and self._before[1]
+        if not (before and before.link and self.draft.link and (style.card or style.makes_card)):
+            return False
+        return clean(before.link) != clean(self.draft.link) and before.parts == self.draft.parts
+
     def _compare(self, post: Post) -> Edit | Unchanged | None:
         """Return what the post needs, or None if it is gone."""
         attempt, platform = self._attempt, self._platform
@@ -84,32 +97,45 @@ class Comparison:
                 return Unchanged(post)
             raise PermanentlyRejected(f"its id is not known; edit it at {attempt.where_to_look()}")
         job = attempt.job(article=self.article, draft=self.draft, part=post.part)
-        read = platform.read_post(attempt.job(article=self._written, part=post.part), post.receipt)
+        written = attempt.job(article=self._written, part=post.part)
+        read = platform.read_post(written, post.receipt)
+        known = attempt.effect.correction.posts.get(post.receipt.id)
+        if (
+            known
+            and known.receipt
+            and isinstance(read, Shown)
+            and _digest(read.words) == known.last
+        ):
+            post = replace(post, receipt=known.receipt)  # Its answer was lost.
+            read = platform.read_post(written, post.receipt)
         if isinstance(read, Missing):
             if attempt.now() < post.seen_at + READ_PATIENCE:
                 raise NotYet(f"the platform does not show the post: {read.reason}")
             return None
         shown = read if isinstance(read, Shown) else None
         standing = _digest(shown.words) if shown else None
-        known = attempt.effect.correction.posts.get(post.receipt.id)
-        if known and known.receipt and standing == known.last:  # Its answer was lost.
-            post = replace(post, receipt=known.receipt)
         payload = platform.build_edit(job, post.receipt, shown)
         wanted = self._words(payload)
         ours = (known.last, *known.replaced) if known else self._first_words if shown else ()
         # Its words may differ from those sent for it, if the config has changed since.
         sent = known and (known.edit_number == self._edit_number or known.last == wanted)
         taken = known and known.accepted and known.edit_number == self._edit_number
-        if unseen := platform.sets_more_than_words(payload) and not taken:
+        before = self._edit_to_before(post, shown)
+        same_words = before is not None and self._words(before) == wanted
+        if unseen := not taken and self._is_unseen(payload, before if same_words else None, known):
             pass  # No read shows whether that has landed, so it is sent until it is accepted.
         elif known and known.open:
             if sent and (result := self._after_sending(post, known, standing)):
                 return result
-        elif wanted == self._words_before(post, shown) or (sent and not shown):
+        elif same_words or (sent and not shown):
             return Unchanged(post)
         elif standing == wanted:
             return Unchanged(post, Edited(last=wanted))
         theirs = standing if standing and standing not in ours else None
+        by_hand = platform.set_by_hand(job, payload, shown, self._payloads_sent) if shown else {}
+        names = (*["words"] * bool(theirs), *by_hand) if by_hand else ()
+        if by_hand:
+            theirs = _digest(repr((theirs, sorted(by_hand.items()))))
         receipt = platform.receipt_after_edit(post.receipt, payload)
         edited = Edited(
             last=wanted,
@@ -119,7 +145,20 @@ class Comparison:
             edit_number=self._edit_number,
             receipt=None if receipt == post.receipt else receipt,
         )
-        return Edit(post, job, payload, edited, theirs)
+        return Edit(post, job, payload, edited, theirs, names)
+
+    def _is_unseen(self, payload: Payload, alike: Payload | None, known: Edited | None) -> bool:
+        """Whether the edit changes something that a read leaves out, such as a rewritten link.
+
+        `alike` is the earlier revision's edit, if that has the same words.
+        """
+        if self._platform.sets_more_than_words(payload):
+            return True
+        if alike is None:
+            return False
+        # The source may have gone back on such an edit, whose answer was lost.
+        in_doubt = bool(known and known.open and not known.accepted)
+        return in_doubt or self._platform.edits_differ(alike, payload)
 
     def _after_sending(self, post: Post, known: Edited, standing: str | None) -> Unchanged | None:
         """Judge an edit that was sent. None means that it has to be sent again."""
@@ -165,19 +204,24 @@ class Comparison:
             return checks.composed(self._attempt, article, link, body_from_page=False)
         return None
 
-    def _words_before(self, post: Post, shown: Shown | None) -> str | None:
+    def _edit_to_before(self, post: Post, shown: Shown | None) -> Payload | None:
+        """Return the edit that would make the post say the earlier revision."""
         if self._before is None or len(self._before[1].parts) != len(self.draft.parts):
             return None
         job = self._attempt.job(article=self._before[0], draft=self._before[1], part=post.part)
-        return self._words(self._platform.build_edit(job, post.receipt, shown))
+        return self._platform.build_edit(job, post.receipt, shown)
 
     @cached_property
     def _first_words(self) -> tuple[str, ...]:
         """What the posts were made with. The history has it, whichever release made them."""
+        return tuple(map(self._words, self._payloads_sent(("intent",))))
+
+    def _payloads_sent(self, kinds: tuple[str, ...] = _INTENTS) -> Iterator[Payload]:
+        """Yield the payloads of the effect's requests, newest first."""
         ledger = self._attempt.ledger
-        entries = ledger.history.of(self._attempt.effect.key)
-        payloads = (each.payload for each in entries if each.what == "intent" and each.payload)
-        return tuple(self._words(ledger.content.load(each, dict)) for each in payloads)
+        for entry in reversed(ledger.history.of(self._attempt.effect.key)):
+            if entry.what in kinds and entry.payload:
+                yield ledger.content.load(entry.payload, dict)
 
     def _words(self, payload: Payload) -> str:
         return _digest(self._platform.words_in(payload))

@@ -1,7 +1,7 @@
 """The interface between delivery and a platform. A platform knows its API, and not the ledger."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar, Literal
@@ -365,6 +365,23 @@ class Platform[D: Destination](ABC):
     def sets_more_than_words(self, payload: Payload) -> bool:
         """Whether this edit passes on a change that no read can be compared with, such as tags."""
         return False
+
+    def edits_differ(self, one: Payload, other: Payload) -> bool:
+        """Whether two edits of a post would leave it different, if only in what `words_in` omits.
+
+        Override it where `build_edit` puts in something new each time, such as the time.
+        """
+        return one != other
+
+    def set_by_hand(
+        self, job: Job, payload: Payload, shown: Shown, written: Callable[[], Iterable[Payload]]
+    ) -> Mapping[str, str]:
+        """Return what this edit would replace, beside the words, that somebody else has set.
+
+        Each has a name for people, such as "cover", and its value now. `written` loads the
+        payloads that postonce has sent for the post, newest first.
+        """
+        return {}
 
     def prepare_edit(self, job: Job, payload: Payload) -> Payload:
         """Upload what an edit that `sets_more_than_words` needs, and return it with the ids.

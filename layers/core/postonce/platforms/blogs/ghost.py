@@ -130,6 +130,8 @@ class _Post(Struct, kw_only=True):
     published_at: Annotated[datetime, Meta(tz=True)] | None = None
     canonical_url: str | None = None
     custom_excerpt: str | None = None
+    feature_image: str | None = None
+    feature_image_alt: str | None = None
     html: str | None = None
     lexical: str | None = None
     tags: list[_Tag] = []
@@ -156,6 +158,7 @@ class _Post(Struct, kw_only=True):
             canonical=self.canonical_url,
             texts=_as_texts(lines, self.html or "", _cards(self.lexical)),
             tags=[tag.name for tag in self.tags],
+            cover=_as_cover(self.feature_image, self.feature_image_alt),
             version=self.updated_at,
         )
 
@@ -270,6 +273,11 @@ class Ghost(Blog[GhostSettings]):
             "feature_image_alt": job.image.alt if job.image else None,
         }
 
+    def cover_in(self, fields: Fields) -> str | None:
+        if "feature_image" not in fields:
+            return None
+        return _as_cover(fields["feature_image"], fields["feature_image_alt"])
+
     def create_draft(self, fields: Fields) -> httpx.Response:
         return self.call("POST", "/posts/", json={"posts": [fields | {"status": "draft"}]})
 
@@ -358,6 +366,10 @@ def _cards(lexical: str | None) -> Sequence[_Node]:
 def _as_texts(lines: Iterable[str | None], body: str, cards: Iterable[_Node]) -> Sequence[str]:
     # A card that is only for the email leaves no trace in the HTML.
     return *(escape(line or "") for line in lines), body, " ".join(card.type for card in cards)
+
+
+def _as_cover(url: str | None, alt: str | None) -> str:
+    return " ".join((clean(url), *(alt or "").split())) if url else ""
 
 
 def _as_uri(url: str) -> str:

@@ -6,7 +6,7 @@ its body names the effect and the content, so a draft whose id was lost is found
 
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -85,6 +85,8 @@ class BlogPost:
     """All that an edit would replace, as HTML. Only `Blog.fetch` gives it."""
     tags: Sequence[str] = ()
     """Each as `Blog.tag_id` gives it."""
+    cover: str = ""
+    """As `Blog.cover_in` gives it."""
     version: str = ""
     """Changes whenever the post is saved."""
 
@@ -142,6 +144,10 @@ class Blog[D: BlogSettings](RestPlatform[D]):
     @abstractmethod
     def cover_fields(self, job: Job) -> Fields:
         """Return the fields that give a post the uploaded cover, or none if the job has none."""
+
+    @abstractmethod
+    def cover_in(self, fields: Fields) -> str | None:
+        """Return the cover that these fields set: empty for no cover, None if they leave it."""
 
     @abstractmethod
     def tag_fields(self, tag_ids: Iterable[str]) -> Fields: ...
@@ -332,6 +338,15 @@ class Blog[D: BlogSettings](RestPlatform[D]):
 
     def sets_more_than_words(self, payload: Payload) -> bool:
         return bool(payload["added"] or payload["dropped"] or payload["new_cover"])
+
+    def set_by_hand(
+        self, job: Job, payload: Payload, shown: Shown, written: Callable[[], Iterable[Payload]]
+    ) -> Mapping[str, str]:
+        cover = shown.data[0].cover
+        if not payload["new_cover"] or not (cover or self._cover_of(job)):
+            return {}
+        ours = (self.cover_in(each["fields"]) for each in written())
+        return {} if cover in ours else {"cover": cover}
 
     def prepare_edit(self, job: Job, payload: Payload) -> Payload:
         fields = dict(payload["fields"])

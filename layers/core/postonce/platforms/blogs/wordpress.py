@@ -101,6 +101,7 @@ class _Post(Struct, kw_only=True):
     excerpt: _Text = _Text()
     content: _Text = _Text()
     tags: list[int] = []
+    featured_media: int = 0
     meta: dict[str, Any] | list[Any] = []
     """PHP writes an empty object as a list."""
     permalink_template: str = ""
@@ -227,6 +228,9 @@ class Wordpress(Blog[WordpressSettings]):
     def cover_fields(self, job: Job) -> Fields:
         return {"featured_media": int(uploads.uploaded(job) or 0)}
 
+    def cover_in(self, fields: Fields) -> str | None:
+        return str(fields["featured_media"] or "") if "featured_media" in fields else None
+
     def create_draft(self, fields: Fields) -> httpx.Response:
         return self.call("POST", _POSTS, json=fields | {"status": "draft"})
 
@@ -329,6 +333,7 @@ class Wordpress(Blog[WordpressSettings]):
             canonical=str(canonical) if canonical else None,
             texts=(str(post.title), str(post.excerpt), str(post.content)),
             tags=[str(tag) for tag in post.tags],
+            cover=str(post.featured_media or ""),
             version=f"{post.status} {post.modified_gmt} {post.slug}",
         )
 

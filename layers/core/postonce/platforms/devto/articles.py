@@ -2,10 +2,13 @@
 
 from datetime import datetime
 from hashlib import sha256
+from html import unescape
 from typing import Annotated
+from urllib.parse import unquote
 
 from msgspec import Meta, Struct
 
+from postonce.articles import similarity
 from postonce.articles.urls import clean
 from postonce.model.outcomes import (
     Receipt,
@@ -19,6 +22,7 @@ from postonce.platforms.devto.fields import (
 )
 
 MARKER_START = "<!-- postonce will replace and publish this draft: "
+_OPENING = 2000
 
 
 class Article(Struct, kw_only=True):
@@ -34,6 +38,8 @@ class Article(Struct, kw_only=True):
 
 class SavedArticle(Article, kw_only=True):
     body_html: str | None = None
+    collection_id: int | None = None
+    """The number of its series. No answer has the name."""
 
 
 class ListedArticle(Article, kw_only=True):
@@ -44,7 +50,24 @@ class ListedArticle(Article, kw_only=True):
     """The canonical URL if one was set, or else the article's own URL on dev.to."""
     body_markdown: str | None = None
     description: str | None = None
+    cover_image: str | None = None
+    """The cover's address, escaped, at the end of that of dev.to's image proxy."""
     tag_list: list[str] = []
+
+    def has_cover(self, url: str | None) -> bool:
+        if not (url and self.cover_image):
+            return not (url or self.cover_image)
+        return self.cover_image.endswith(url) or unquote(self.cover_image).endswith(url)
+
+    @property
+    def own_description(self) -> str:
+        """The description, unless dev.to has made it up from the body's opening."""
+        opening = iter(similarity.words(unescape((self.body_markdown or "")[:_OPENING])))
+        *whole, last = similarity.words(unescape(self.description or "")) or [""]
+        derived = all(word in opening for word in whole) and any(
+            word.startswith(last) for word in opening
+        )
+        return "" if derived else self.description or ""
 
 
 def draft_marker(job: Job) -> str:

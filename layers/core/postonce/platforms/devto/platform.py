@@ -1,9 +1,10 @@
 """dev.to: an invisible draft first, then a write that publishes it and is harmless to repeat."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import httpx
@@ -179,6 +180,7 @@ class Devto(RestPlatform[DevtoSettings]):
             raise self._rejection(response)
         saved = self.read(response, SavedArticle)
         job.saved["draft"] = str(saved.id)
+        _save_series(job, saved)
         if error := liquid_error(saved.body_html or "", content["body_markdown"]):
             raise PermanentlyRejected(
                 f'dev.to would show "{error}" in the article, so it stays a draft: {saved.url}'
@@ -259,31 +261,71 @@ class Devto(RestPlatform[DevtoSettings]):
             if article.canonical_url == article.url
             else article.canonical_url,
         }
-        there = fields | {"tags": article.tag_list}
-        return Shown(self.words_in({"article": fields}), (there, self._content(job)))
+        description = fields["description"] or article.own_description
+        there = fields | {"description": description, "tags": article.tag_list}
+        return Shown(self.words_in({"article": fields}), (article, there, self._content(job)))
 
     def build_edit(self, job: Job, receipt: Receipt, shown: Shown | None) -> Payload:
         """Of the tags, cover and series, only what the source has changed is written.
 
-        Moderators and aliases change tags, and no read gives the other two back as they were sent.
+        Owners, moderators and aliases change those, which is no cause to ask. Nor is a description
+        that the owner has given an article with no summary.
         """
         assert shown is not None
-        (there, before), content = shown.data, self._content(job)
+        (_, there, before), content = shown.data, self._content(job)
         changed = [name for name in _BESIDE_WORDS if content.get(name) != before.get(name)]
         article = {name: content.get(name) for name in (*there, *changed)}
         article["tags"] = merged_tags(there["tags"], before["tags"], content["tags"])
+        if there["description"] and not (before["description"] or content["description"]):
+            del article["description"]
         return {"article": article, "undo": there, "changed": changed}
 
     def sets_more_than_words(self, payload: Payload) -> bool:
         return bool(payload["changed"])
+
+    def set_by_hand(
+        self, job: Job, payload: Payload, shown: Shown, written: Callable[[], Iterable[Payload]]
+    ) -> Mapping[str, str]:
+        (article, there, before), new, found = shown.data, payload["article"], {}
+
+        def sent(name: str) -> Iterator[Any]:
+            """Yield the field's values. The first request leaves out one that is empty."""
+            requests = (each for each in written() if name in each["article"] or "id" in each)
+            return (each["article"].get(name) for each in requests)
+
+        if "main_image" in new and not any(
+            map(article.has_cover, chain([new["main_image"]], sent("main_image")))
+        ):
+            found["cover"] = article.cover_image or ""
+        # If the last request named this series, the answer with its number may have been lost.
+        if "series" in new and next(sent("series"), None) != new["series"]:
+            series = self._series_of(article)
+            if series and series != job.saved.get("series"):
+                found["series"] = series
+        own = "" if before["description"] else there["description"]
+        if own and new.get("description", own) != own and own not in sent("description"):
+            found["description"] = own
+        if crowded_out := set(there["tags"]) - {*new["tags"], *before["tags"]}:
+            found["tags"] = " ".join(sorted(crowded_out))
+        return found
+
+    def _series_of(self, article: ListedArticle) -> str:
+        """Return the number of the article's series, if any. That of a scheduled one is hidden."""
+        response = self.call("GET", f"/articles/{article.id}")
+        if response.status_code == 404:
+            return "hidden"
+        return str(self.read(response, SavedArticle).collection_id or "")
 
     def send_edit(self, job: Job, receipt: Receipt, payload: Payload) -> Outcome:
         path, errors = f"/articles/{receipt.id}", []
 
         def classify(response: httpx.Response) -> Outcome:
             if response.status_code == 200:
-                html = msgspec.json.decode(response.content, type=SavedArticle).body_html
-                errors.append(liquid_error(html or "", payload["article"]["body_markdown"]))
+                saved = msgspec.json.decode(response.content, type=SavedArticle)
+                if "series" in payload["article"]:
+                    _save_series(job, saved)
+                body = payload["article"]["body_markdown"]
+                errors.append(liquid_error(saved.body_html or "", body))
                 return Published(receipt)
             if response.status_code == 404:
                 return NothingWritten(Gone("the article has been deleted on dev.to"))
@@ -372,6 +414,12 @@ class Devto(RestPlatform[DevtoSettings]):
     def call(self, method: str, path: str, **options: Any) -> httpx.Response:
         with (self._reads if method == "GET" else self._writes).turn():
             return super().call(method, path, **options)
+
+
+def _save_series(job: Job, saved: SavedArticle) -> None:
+    """Keep the number of the series that we named, to tell it from one that the owner chooses."""
+    if saved.collection_id:
+        job.saved["series"] = str(saved.collection_id)
 
 
 def _writer() -> "Writer":

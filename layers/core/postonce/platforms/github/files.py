@@ -136,10 +136,20 @@ def with_entry(content: bytes | None, entry: Entry) -> bytes:
     return content[:start] + text + (b"" if lead.strip() else newline + indent) + content[start:]
 
 
-def with_entry_replaced(content: bytes, old: Entry, new: Entry) -> bytes | None:
-    """Return a file with an entry's new text, or None if it is no longer there as it was."""
+def with_entry_replaced(content: bytes, old: Entry, new: Entry) -> bytes:
+    """Return a file with an entry's new text in place of its old one."""
     before, after = (_with_newlines(entry.text, _newline(content)) for entry in (old, new))
-    return content.replace(before, after, 1) if before in content else None
+    return content.replace(before, after, 1)
+
+
+def standing_entry(content: bytes, old: Entry, new: Entry) -> Entry:
+    """Return the one of an entry's two texts that a file has, or else the new one.
+
+    One may be part of the other, so the longer is looked for first.
+    """
+    longer_first = sorted((new, old), key=lambda entry: -len(entry.text))
+    there = (e for e in longer_first if _with_newlines(e.text, _newline(content)) in content)
+    return next(there, new)
 
 
 def without_entry(content: bytes, entry: Entry) -> bytes | None:

@@ -51,6 +51,7 @@ from postonce.platforms.github.files import (
     LoggedPage,
     first_link,
     marker_for,
+    standing_entry,
     with_entry,
     with_entry_replaced,
     without_entry,
@@ -251,16 +252,16 @@ class GitHub(Platform[GitHubDestination]):
         if (page := self._repository.read(path, head)) is None:
             return Missing(f"{path} is not on the branch {receipt.ref['branch']}")
         words = self.words_in({"page": page.decode(errors="replace")})
-        return Shown(words, (sha256(page).hexdigest(), logged and log.day_published(logged)))
+        day = logged and log.day_published(logged)
+        return Shown(words, (sha256(page).hexdigest(), day, self._entries_in(receipt, head)))
 
     def build_edit(self, job: Job, receipt: Receipt, shown: Shown | None) -> Payload:
         """The page keeps its path, its address and its date, whatever the settings say now."""
         assert shown is not None
-        over, day = shown.data
+        over, day, olds = shown.data
         fields = self._path_fields(job, job.saved.get("slug") or _slug(job), day)
         release = self._release_at(job, receipt.ref["path"], receipt.id, fields)
         news = {(each.file, each.after, each.before): each for each in release.entries}
-        olds = msgspec.json.decode(receipt.ref.get("entries", "[]"), type=tuple[Entry, ...])
         entries = tuple((old, news.get((old.file, old.after, old.before), old)) for old in olds)
         return _as_payload(Revision(page=release.page, over=over, entries=entries))
 
@@ -270,29 +271,38 @@ class GitHub(Platform[GitHubDestination]):
             receipt.ref["path"],
             receipt.ref["branch"],
         )
-        files: dict[str, bytes | None] = {path: revision.page.encode()}
+        files: dict[str, bytes | None] = {}
         try:
             head = self._repository.head(branch)
             if (page := self._repository.read(path, head)) is None:
                 raise Gone(f"{path} has been removed")
-            if page == files[path]:
-                return Published(receipt)
-            if sha256(page).hexdigest() != revision.over:
-                raise NotYet(f"{path} has just been changed")
+            if page != revision.page.encode():
+                if sha256(page).hexdigest() != revision.over:
+                    raise NotYet(f"{path} has just been changed")
+                files[path] = revision.page.encode()
             for old, new in (pair for pair in revision.entries if pair[0] != pair[1]):
                 content = files.get(old.file) or self._repository.read(old.file, head)
-                if content and (edited := with_entry_replaced(content, old, new)):
-                    files[old.file] = edited
+                if content and standing_entry(content, old, new) is old:
+                    files[old.file] = with_entry_replaced(content, old, new)
         except Problem as problem:
             return NothingWritten(problem)
+        if not files:
+            return Published(receipt)
         headline = f"Correct {path}"
         return self._repository.commit(branch, head, headline, files, lambda _: Published(receipt))
 
     def receipt_after_edit(self, receipt: Receipt, payload: Payload) -> Receipt:
-        """The entries are kept as they now stand, for the next edit or a removal to find."""
-        entries = [new for _, new in msgspec.convert(payload, Revision).entries]
-        ref = {"entries": msgspec.json.encode(entries).decode()} if entries else {}
-        return msgspec.structs.replace(receipt, ref=receipt.ref | ref)
+        """The entries are kept as they now stand, for the next edit or a removal to find.
+
+        The page may stay the same, and so not tell whether the edit landed. Both texts are kept.
+        """
+        pairs = msgspec.convert(payload, Revision).entries
+        ref = {name: value for name, value in receipt.ref.items() if name != "replaced"}
+        if pairs:
+            ref["entries"] = msgspec.json.encode([new for _, new in pairs]).decode()
+        if any(old != new for old, new in pairs):
+            ref["replaced"] = msgspec.json.encode([old for old, _ in pairs]).decode()
+        return msgspec.structs.replace(receipt, ref=ref)
 
     @classmethod
     def removal(cls, destination: GitHubDestination) -> Removal:
@@ -312,7 +322,7 @@ class GitHub(Platform[GitHubDestination]):
         if self._repository.read(path, head) is None:
             return
         files = {path: None, log_path: log.with_removal(self._today(), path)}
-        for entry in self._entries_of(job, receipt):
+        for entry in self._entries_of(job, receipt, head):
             content = files.get(entry.file) or self._repository.read(entry.file, head)
             if content and (edited := without_entry(content, entry)) is not None:
                 files[entry.file] = edited
@@ -401,10 +411,23 @@ class GitHub(Platform[GitHubDestination]):
             ),
         )
 
-    def _entries_of(self, job: Job, receipt: Receipt) -> tuple[Entry, ...]:
+    def _entries_in(self, receipt: Receipt, head: str) -> tuple[Entry, ...]:
+        """Return the receipt's entries, each with the text that its file has at this commit."""
+        news, olds = (
+            msgspec.json.decode(receipt.ref.get(name, "[]"), type=tuple[Entry, ...])
+            for name in ("entries", "replaced")
+        )
+        return tuple(
+            standing_entry(self._repository.read(new.file, head) or b"", old, new)
+            if old != new
+            else new
+            for old, new in zip(olds or news, news, strict=True)
+        )
+
+    def _entries_of(self, job: Job, receipt: Receipt, head: str) -> tuple[Entry, ...]:
         """Return the entries that were inserted for a page, in order to remove them."""
         if "entries" in receipt.ref:
-            return msgspec.json.decode(receipt.ref["entries"], type=tuple[Entry, ...])
+            return self._entries_in(receipt, head)
         release = self._release(job)
         return release.entries if release.url == receipt.url else ()
 

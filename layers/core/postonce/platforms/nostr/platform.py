@@ -219,6 +219,9 @@ class Nostr(Platform[NostrDestination]):
         # Relays keep the version with the latest time, whenever it arrives.
         return self._signed(job, kept + tags, max(now, newest.created_at + 1))
 
+    def edits_differ(self, one: Payload, other: Payload) -> bool:
+        return self.words_in(one) != self.words_in(other)
+
     def send_edit(self, job: Job, receipt: Receipt, payload: Payload) -> Outcome:
         return self.send(job, payload)
 
