@@ -456,6 +456,21 @@ def test_a_copy_that_a_person_published_is_adopted(blog, deploy):
 
 
 @on()
+def test_a_copy_under_another_title_is_asked_about_and_a_post_that_links_is_not(blog, deploy):
+    words = " ".join(f"Step {number} is to read before you write." for number in range(30))
+    blog.write("Worth reading", f'<p>See <a href="{ARTICLE["url"]}">this</a>.</p>')
+    copy = blog.write("Why retries hurt", f"<p>{words}</p>")
+    stack = deploy()
+    stack.submit(body=words)
+    stack.settle()
+    assert (stack.effect().state, len(blog.posts())) == ("attention", 2)
+    blog.delete(copy)
+    stack.resolve(stack.effect(), "retry")
+    stack.settle()
+    assert [post.title for post in blog.posts()] == ["Worth reading", TITLE]
+
+
+@on()
 def test_an_old_copy_is_found_by_its_title(blog, deploy):
     title, words = "Don’t retry: “once” & only once", "A retry is not a repair, so read first."
     copy = blog.write(title, f"<p>{words}</p>")

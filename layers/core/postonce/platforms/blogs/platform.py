@@ -215,7 +215,11 @@ class Blog[D: BlogSettings](RestPlatform[D]):
     def find_announcements(self, job: Job, since: float) -> Sequence[Receipt]:
         """Return the public copies of the article, and save the id of any draft of ours."""
         posts = {post.id: post for post in self.containing(_effect_marker(job))}
-        alike = {post.id for post in self.survey(job, since) if _may_be_copy(post, job)}
+        listed = list(self.survey(job, since))
+        alike = {post.id for post in listed if _may_be_copy(post, job)}
+        # A copy under another title shows only in its body.
+        recent = {p.id: p.receipt.at or 0 for p in listed if _may_be_retitled(p, job, since)}
+        alike |= set(sorted(recent, key=recent.__getitem__)[-_BODIES_AT_ONCE:])
         wanted = sorted((alike | {job.saved.get("draft", "")}) - {"", *posts})
         for start in range(0, len(wanted), _BODIES_AT_ONCE):
             posts |= {p.id: p for p in self.with_bodies(wanted[start : start + _BODIES_AT_ONCE])}
@@ -492,10 +496,16 @@ def _may_be_copy(post: BlogPost, job: Job) -> bool:
     return not names_another and _has_its_title(post, job)
 
 
+def _may_be_retitled(post: BlogPost, job: Job, since: float) -> bool:
+    names_another = post.canonical and (job.draft.link or job.article.url)
+    return post.is_out and (post.receipt.at or 0) >= since and not (names_another or post.marker)
+
+
 def _evidence(post: BlogPost, job: Job, since: float) -> Receipt | None:
     if _is_the_article(post.receipt.url, job):
         return post.receipt  # The article came from this blog.
-    if not _may_be_copy(post, job):
+    may_be_copy = _may_be_copy(post, job)
+    if not (may_be_copy or _may_be_retitled(post, job, since)):
         return None
     link = job.draft.link or job.article.url
     # WordPress has no canonical URL of its own, so there a copy credits its original with a link.
@@ -505,6 +515,6 @@ def _evidence(post: BlogPost, job: Job, since: float) -> Receipt | None:
         job,
         title=post.title,
         body=post.body,
-        canonical=_is_the_article(post.canonical, job) or credits,
+        canonical=may_be_copy and (_is_the_article(post.canonical, job) or credits),
         recent=(post.receipt.at or 0) >= since,
     )
