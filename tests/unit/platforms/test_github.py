@@ -455,3 +455,12 @@ def test_an_expiry_header_that_holds_the_present_time_is_no_expiry():
     site = Site()
     site.stand_in.expiry_is_now = True
     assert site.platform.identify().expires_at is None
+
+
+@seeded
+@given(awkward)
+def test_a_body_for_hugo_has_no_markup_of_its_own_and_runs_no_shortcode(text):
+    page = fill("{content}", "markdown", {"content": f"{text} {{{{< x >}}}}"}, for_hugo=True)
+    shown = MarkdownIt("commonmark").enable("table").render(page)
+    assert "<b>" not in shown and 'href="javascript' not in shown
+    assert not re.search(r"\{\{[<%]", re.sub(r"(?s)\{\{(?:</\*.*?\*/>|%/\*.*?\*/%)\}\}", "", page))

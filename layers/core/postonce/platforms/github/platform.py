@@ -45,6 +45,7 @@ from postonce.platforms.base import Account, Editing, Job, Platform, Removal, Se
 from postonce.platforms.common.markup import escape_markdown
 from postonce.platforms.common.matching import AccountPost
 from postonce.platforms.credentials import Credential
+from postonce.platforms.github import hugo
 from postonce.platforms.github.files import (
     Entry,
     Log,
@@ -171,8 +172,12 @@ class GitHub(Platform[GitHubDestination]):
         return [Receipt(id=url, url=url) for url in dict.fromkeys(urls)]
 
     def prepare(self, job: Job) -> None:
-        """Choose the slug, since two articles may well share a title."""
-        _, log = self._head_and_log(self._branch, self.destination.log)
+        """Choose the slug, since two articles may well share a title, and see if Hugo builds it."""
+        head, log = self._head_and_log(self._branch, self.destination.log)
+        root, content, _ = f"/{self.destination.page}".partition("/content/")
+        if content and kind_of(self.destination.page) == "markdown":
+            signs = (self._repository.read(f"{root}/{name}"[1:], head) for name in hugo.SIGNS)
+            job.saved["hugo"] = "yes" if any(each is not None for each in signs) else ""
         slug = _slug(job)
         taken = log.has_page(fill_plain(self.destination.page, self._path_fields(job, slug)))
         job.saved["slug"] = f"{slug}-{marker_for(job.key)[:6]}" if taken else slug
@@ -399,7 +404,12 @@ class GitHub(Platform[GitHubDestination]):
             path=path,
             url=url,
             title=job.draft.title,
-            page=fill(site.page_layout, kind_of(path), values | {"content": job.text}),
+            page=fill(
+                site.page_layout,
+                kind_of(path),
+                values | {"content": job.text},
+                for_hugo=bool(job.saved.get("hugo")),
+            ),
             entries=tuple(
                 Entry(
                     file=entry.file,

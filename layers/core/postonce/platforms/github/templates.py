@@ -8,6 +8,7 @@ from typing import Literal
 
 from postonce.compose.text import printable
 from postonce.platforms.common.markup import as_html, escape_markdown, markdown, one_line
+from postonce.platforms.github import hugo
 
 type Kind = Literal["html", "markdown", "data", "text"]
 
@@ -62,7 +63,7 @@ def fill_plain(template: str, values: Mapping[str, str]) -> str:
     return _FIELD.sub(lambda field: values[field[1]], template)
 
 
-def fill(template: str, kind: Kind, values: Mapping[str, str]) -> str:
+def fill(template: str, kind: Kind, values: Mapping[str, str], *, for_hugo: bool = False) -> str:
     """Fill a file's template in one pass, so that no value is read as a template.
 
     A faulty template raises `ValueError` whatever the values are.
@@ -83,7 +84,7 @@ def fill(template: str, kind: Kind, values: Mapping[str, str]) -> str:
         if field.start() < data_ends:
             return _as_data(one_line(value), field)
         if name == "content":
-            return _html_body(value) if kind == "html" else _markdown_body(value)
+            return _html_body(value) if kind == "html" else _markdown_body(value, for_hugo)
         if kind == "html":
             return html.escape(one_line(value)).translate(_HTML_ENTITIES)
         if name in ADDRESS_FIELDS:
@@ -117,7 +118,7 @@ def _html_body(text: str) -> str:
     return _without_braces(as_html(printable(text))).rstrip("\n")
 
 
-def _markdown_body(text: str) -> str:
+def _markdown_body(text: str, for_hugo: bool) -> str:
     """Return Markdown as written, but as HTML for each block that a site generator would run."""
     parser, text = markdown(), printable(text)
     lines = text.split("\n")
@@ -134,7 +135,9 @@ def _markdown_body(text: str) -> str:
         is_code = block.type in ("fence", "code_block")
         like_front_matter = not pieces and source.lstrip().startswith(("---", "+++", "{"))
         if like_front_matter or _is_executable(source, is_code=is_code):
-            source = f"\n{_one_html_block(parser.render(source, references))}\n"
+            may_stay = for_hugo and not like_front_matter and (is_code or not _has_script(source))
+            kept = hugo.as_markdown(source) if may_stay else None
+            source = kept or f"\n{_one_html_block(parser.render(source, references))}\n"
         pieces += [*lines[position:start], source]
         position = end
     if _is_executable("\n".join(between + lines[position:]), is_code=False):
@@ -150,8 +153,12 @@ def _is_executable(source: str, *, is_code: bool) -> bool:
         # Dialects agree that a plain fence at the margin is code, but not about every other kind.
         plain_fence = re.fullmatch(r"```[\w+#-]*\n(?:(?! *```).*\n)*```\n*", source)
         return not plain_fence and bool(_TAG.search(source))
-    squeezed = re.sub(r"[\s\\]", "", html.unescape(source))
-    return bool(_SCRIPTED_LINK.search(squeezed) or _TAG.search(_without_plain_code(source)))
+    return _has_script(source) or bool(_TAG.search(_without_plain_code(source)))
+
+
+def _has_script(source: str) -> bool:
+    """Say whether a link's address is a script, however it is spelled."""
+    return bool(_SCRIPTED_LINK.search(re.sub(r"[\s\\]", "", html.unescape(source))))
 
 
 def _without_plain_code(source: str) -> str:
