@@ -155,13 +155,45 @@ def test_an_approval_outlasts_an_upgrade_and_no_edit(stack, monkeypatch, found, 
     assert stack.effect().state == state
 
 
-def test_submitting_a_feeds_article_as_a_file_is_an_edit_only_if_its_words_differ(fed):
-    submit(fed, "enuogh", body="A *retry* is not a repair.\n\nRead first.")
+def test_submitting_a_feeds_article_as_a_file_is_an_edit_if_its_words_differ(fed):
+    submit(fed, "enuogh", body="A *retry* is not a repair.\n\nRead first.", summary=None)
     fed.settle()
     assert versions(fed, "devto") == ["enuogh"]
     submit(fed, "enough")
     fed.settle()
     assert versions(fed, "devto") == ["enuogh", "enough"]
+
+
+TYPED = "It's [a retry](/retry/) -- not a *repair*... Read first."
+RENDERED = (
+    '<p>It&rsquo;s <a href="https://blog.example/retry/?utm_source=rss">a retry</a> &ndash; not a'
+    " <em>repair</em>&hellip; Read first.</p>"
+)
+
+
+@pytest.mark.parametrize(
+    ("change", "edits_made"),
+    [
+        ({}, 0),
+        ({"body": TYPED.replace("/retry/", "/retries/")}, 1),
+        ({"body": TYPED.replace("first.", "first!")}, 1),
+        ({"title": "Once, only"}, 1),
+        ({"summary": "Why twice is worse."}, 1),
+    ],
+    ids=["nothing", "link", "punctuation", "title", "summary"],
+)
+def test_a_file_that_takes_over_from_a_feed_corrects_a_detail(stack, change, edits_made):
+    stack.configure({"sources": {"blog": {"feed": FEED}}}, dev="devto")
+    show(stack, None)
+    same = {"url": ARTICLE["url"], "title": "Once only", "summary": "Why once is best."}
+    stack.serve_feed(FEED, [same | {"id": "1", "content_html": RENDERED}])
+    stack.ingest()
+    stack.live_through(HOUR / DAY)
+    stack.submit(**same | {"body": TYPED, "image": None, "image_alt": None, "tags": []} | change)
+    stack.settle()
+    assert len(stack.posts("devto")) == 1
+    assert (stack.effect().code is Code.CORRECTED) == bool(edits_made)
+    assert stack.effect().edit_number == edits_made
 
 
 def test_a_feed_that_flaps_between_two_revisions_causes_one_edit(fed):

@@ -3,9 +3,11 @@
 import re
 
 from postonce import platforms
-from postonce.articles import identity, similarity
+from postonce.articles import identity, similarity, urls
 from postonce.articles.model import Article
+from postonce.articles.untranslatable import Untranslatable
 from postonce.config import Config
+from postonce.errors import InputError
 from postonce.ingest.arrival import Arrival
 from postonce.ledger.items import ArticleRecord
 from postonce.model.correction import SourceEdit
@@ -14,16 +16,20 @@ READING = 1
 """Raise this in a release that reads an unchanged feed or file differently."""
 _TAG = re.compile(r"<!--|\{[{%#/:]")
 
+_ADDRESS = re.compile(r"https?://[^\s<>)]+")
+_LAYOUT = re.compile(r"[\s*_`#>\\]+")
+_DASHES = re.compile("-+")
+
 
 def is_edit(record: ArticleRecord, arrival: Arrival, old: Article, new: Article) -> bool:
     """Whether the article's own source, which showed `old` and now shows `new`, was edited.
 
     Another release derives other things from a source, so across an upgrade only what the author
-    typed is compared. A file is marked up otherwise than its feed entry, and a release may clean
-    an entry's links, so there only the words of the title and the text are.
+    typed is compared, and of a feed's entry only the words, since a release may clean its links.
+    A file is marked up otherwise than its feed entry, so those two are compared without markup.
     """
     if record.route != arrival.route:
-        return _prose(old) != _prose(new)
+        return _prose(old) != _prose(new) or _differs_in_detail(old, new)
     if _read_alike(record, arrival):
         return identity.words_digest(old) != identity.words_digest(new)
     if bool(_body(old)) != bool(_body(new)) and arrival.route == "feed":
@@ -53,6 +59,34 @@ def next_edit(record: ArticleRecord, config: Config) -> SourceEdit:
 def _read_alike(record: ArticleRecord, arrival: Arrival) -> bool:
     """Whether this release has read the source as it was before it changed."""
     return READING in (record.reading, arrival.last_reading)
+
+
+def _differs_in_detail(old: Article, new: Article) -> bool:
+    """Whether two copies with the same words differ in a link, punctuation or a stated summary."""
+    before, after = _unstyled(old.summary), _unstyled(new.summary)
+    shortened = before.endswith("...") and after.startswith(before.removesuffix("..."))
+    same_summary = before == after or shortened or _may_be_derived(new)
+    moved = bool(old.url and new.url) and _unstyled(old.url or "") != _unstyled(new.url or "")
+    if moved or not same_summary or _unstyled(old.title) != _unstyled(new.title):
+        return True
+    try:
+        return _unstyled_body(old) != _unstyled_body(new)
+    except (Untranslatable, InputError):
+        return True  # The writer compares the posts themselves.
+
+
+def _unstyled_body(article: Article) -> str:
+    from postonce.articles import body
+    from postonce.articles.html.writer import Writer
+
+    text = _unstyled(body.of_article(article, Writer()).markdown)
+    return text.removeprefix(_unstyled(article.title))
+
+
+def _unstyled(text: str) -> str:
+    """Return Markdown or plain text without what a site or its feed does to any text."""
+    text = _ADDRESS.sub(lambda found: urls.clean(found[0]), identity.loosely(text))
+    return _DASHES.sub("-", _LAYOUT.sub("", text)).replace("\u2026", "...")
 
 
 def _retyped(old: Article, new: Article) -> bool:
