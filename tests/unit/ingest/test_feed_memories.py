@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from postonce.model.reasons import Code
-from tests.unit.ingest.blog import LATER, OLD, Blog, entry
+from tests.unit.ingest.blog import FEED, LATER, OLD, Blog, entry
 
 ARCHIVE = [entry(f"old-{number}", at=OLD.at - number) for number in range(40)]
 """Too many to be remembered inside the feed's state."""
@@ -96,3 +96,31 @@ def test_a_restored_table_catches_up_although_its_memory_has_been_overwritten(st
     stack.live_through(1)
     assert [post.splitlines()[0] for post in blog.posts] == ["On apples, again", "On clouds"]
     assert [(each.title, each.code) for each in blog.held] == [(B.title, Code.WITHDRAWN)]
+
+
+def lose_memories(stack, damaged=False):
+    s3, bucket = stack.aws("s3"), {"Bucket": stack.names.bucket}
+    for each in s3.list_objects_v2(**bucket, Prefix="sources/")["Contents"]:
+        if damaged:
+            s3.put_object(**bucket, Key=each["Key"], Body=b'{"seen": [')
+        else:
+            s3.delete_object(**bucket, Key=each["Key"])
+
+
+@pytest.mark.parametrize("mishap", ["missing", "damaged", "missing, and the feed moves"])
+def test_a_lost_memory_stops_no_feed_and_what_may_be_new_is_held(stack, mishap):
+    blog, url, other = Blog(stack), FEED, "https://other.example/feed"
+    recent, elsewhere = entry("recent"), entry("elsewhere", link="https://other.example/1")
+    blog.configure({"blog": {"feed": url}, "other": {"feed": other}})
+    blog.serve(url=other)
+    blog.show(recent, *ARCHIVE)
+    blog.show(A, recent, *ARCHIVE)
+    lose_memories(stack, damaged=mishap == "damaged")
+    if "moves" in mishap:
+        url = f"{FEED}.xml"
+        blog.configure({"blog": {"feed": url}, "other": {"feed": other}})
+    blog.serve(elsewhere, url=other)
+    blog.show(B, A, recent, *ARCHIVE, url=url)
+    blog.show(C, B, A, recent, *ARCHIVE, url=url)
+    assert [post.splitlines()[0] for post in blog.posts] == [A.title, elsewhere.title, C.title]
+    assert sorted(each.title for each in blog.held) == [B.title, recent.title]

@@ -6,12 +6,12 @@ import httpx
 import pytest
 
 from postonce.articles import feeds
-from postonce.clock import MINUTE
+from postonce.clock import DAY, MINUTE
 from postonce.ingest import fetching
 from postonce.model.reasons import Code
 from postonce.net.web import Web
 from tests.support.harness import TICK
-from tests.unit.ingest.blog import LATER, OLD, Blog, entry
+from tests.unit.ingest.blog import LATER, OLD, Blog, entry, essay
 
 URLS = [f"https://blog.example/{number}.xml" for number in range(20)]
 
@@ -80,6 +80,24 @@ def test_silent_feeds_do_not_take_a_run_to_its_timeout(blog, monkeypatch, event)
     assert blog.stack.clock.now() < started + 120
     assert len(sources) == 20
     assert sum("took too long" in each["outcome"] for each in sources) == 5
+
+
+def test_silent_feeds_do_not_keep_a_daily_run_from_a_live_one(blog, monkeypatch):
+    stack = blog.stack
+    blog.fire()
+    fall_silent(stack, monkeypatch, URLS[2:10] + URLS[11:])
+    counts = []
+    for day in range(7):
+        started = stack.clock.now()
+        for number in (0, 1, 10):
+            words = essay(100 * day + number)
+            new = entry(f"{day}-{number}", title=words[:30], words=words, at=started)
+            blog.serve(new, OLD, url=URLS[number])
+        blog.fire()
+        counts.append(len(blog.posts))
+        stack.advance(started + DAY - stack.clock.now())
+    assert counts[-1] - counts[-4] == 9
+    assert sum(bool(each.error) for each in stack.ledger.control.read().feeds.values()) == 17
 
 
 def test_entries_that_are_taken_down_are_held_although_their_pages_use_up_the_run(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -16,9 +17,10 @@ from postonce.ingest import fetching, withdrawals
 from postonce.ingest.admission import Admission, Admitted
 from postonce.ingest.archives import MOST_AT_ONCE, OLDEST
 from postonce.ingest.arrival import Arrival, approval_hold
+from postonce.ingest.first_reads import FirstReads
 from postonce.ingest.memory import ChangedEntry, Comparison, Memory
 from postonce.ingest.private_feeds import FeedKeys
-from postonce.ingest.reconciling import reconciled
+from postonce.ingest.reconciling import rebuilt, reconciled
 from postonce.ledger.items import FeedFetch, FeedState
 from postonce.ledger.ledger import Ledger
 from postonce.model.reasons import MAX_TEXT, Code, Reason
@@ -29,6 +31,12 @@ from postonce.storage.errors import Conflict, StorageError
 MOST_UNSETTLED = 200
 MOSTLY = 0.5
 """The overlap from which a feed with another name and URL is taken for an earlier one."""
+_FORGOTTEN = Reason(
+    Code.LOOK_ALIKE,
+    "Its feed's memory was lost from storage, so it may be an entry that the feed has shown before",
+)
+
+type Remembered = Literal["yes", "first read", "lost"]
 
 
 @dataclass
@@ -55,10 +63,11 @@ class FeedReader:
         self._fetched_at = 0.0
         self._admission = Admission(ledger, config)
         self._memories = ledger.feed_memories
+        self._first_reads = FirstReads(self._memories, states.values())
 
     def read_all(self) -> Iterator[Reading]:
         self._fetched_at = self._runtime.clock.now()
-        names = fetching.in_turn(self._feeds(), self._fetched_at)
+        names = fetching.in_turn({n: self._state(n) for n in self._feeds()}, self._fetched_at)
         threaded = self._runtime.threads > 1
         for name, fetched in fetching.each_fetched(names, self._fetch, threaded=threaded):
             yield self._read(name, fetched)
@@ -68,6 +77,9 @@ class FeedReader:
 
     def _url(self, name: str) -> str:
         return self._config.sources[name].feed or ""
+
+    def _site(self, name: str, feed: Feed) -> str:
+        return identity.site_of(feed.site or self._url(name))
 
     def _has_time(self) -> bool:
         return self._seconds_left() > 0
@@ -88,10 +100,13 @@ class FeedReader:
         return fetching.fetch(self._runtime, self._url(name), self._seconds_left(), headers)
 
     def _read(self, name: str, fetched: Fetched | FetchError) -> Reading:
-        if not self._has_time():
-            return Reading(name, "Left for the next run")
         before = self._state(name)
-        state = replace(before, name=name, error=None, failing_since=None)
+        if not self._has_time():
+            reading = Reading(name, "Left for the next run")
+            if before.left_at is None:
+                self._save(replace(before, left_at=self._fetched_at), before, reading)
+            return reading
+        state = replace(before, name=name, error=None, failing_since=None, left_at=None)
         try:
             if isinstance(fetched, FetchError):
                 raise fetched
@@ -107,7 +122,9 @@ class FeedReader:
             reason = (str(error) if known else f"Unexpected {type(error).__name__}")[:MAX_TEXT]
             reading = Reading(name, reason, error=True)
             since = before.failing_since or self._runtime.clock.now()
-            state = replace(self._state(name), name=name, error=reason, failing_since=since)
+            state = replace(
+                self._state(name), name=name, error=reason, failing_since=since, left_at=None
+            )
         if state != self._state(name) or not state.revision:
             self._save(state, before, reading)
         return reading
@@ -120,10 +137,10 @@ class FeedReader:
         keys = FeedKeys("" if public else self._url(name), feed.site)
         entries = (keys.removed_from(each) for each in feed.entries if not is_trial(each))
         feed = replace(feed, entries=tuple(entries))
-        comparison, first = self._compare(name, state, feed)
+        comparison, remembered = self._compare(name, state, feed)
         noted = f"{len(feed.entries)} {'entry' if len(feed.entries) == 1 else 'entries'} noted"
         reading = Reading(name, f"First read: {noted}, none announced")
-        if not first:
+        if remembered != "first read":
             known = {each.article for each in comparison.changes if each.article}
             departures = comparison.departures()
             known |= {each.article for each in departures}
@@ -135,7 +152,7 @@ class FeedReader:
                 if not self._save(state, self._state(name), reading):
                     return Reading(name, "Another run is reading it"), self._state(name)
                 state = self._state(name)
-            reading = self._admit(name, feed, comparison, keys)
+            reading = self._admit(name, feed, comparison, keys, lost=remembered == "lost")
             if not self._has_time():
                 return reading, state  # The next run finds what was admitted already known.
             # An entry that admission has recognised under a new link has not left.
@@ -152,10 +169,11 @@ class FeedReader:
             unsettled=(),
         )
 
-    def _compare(self, name: str, state: FeedState, feed: Feed) -> tuple[Comparison, bool]:
-        """Return the comparison with its memory, and whether this is the feed's first read."""
+    def _compare(self, name: str, state: FeedState, feed: Feed) -> tuple[Comparison, Remembered]:
+        """Return the comparison with the feed's memory, and whether it had one."""
         if state.memory is not None:
-            return self._comparison(state, feed), False
+            comparison = self._comparison(state, feed)
+            return (comparison, "yes") if comparison else self._without_memory(name, state, feed)
         # A feed that has moved keeps its memory. One entry in common shows that if the source has
         # kept its name. Otherwise it takes many, in common with a feed that is no longer read.
         still_read = {identity.feed_id(self._url(each)) for each in self._feeds()}
@@ -163,23 +181,36 @@ class FeedReader:
         for old in earlier:
             if old.memory is not None and (old.name == name or old.id not in still_read):
                 comparison = self._comparison(replace(old, unsettled=()), feed)
-                if comparison.overlap >= MOSTLY or (comparison.overlap and old.name == name):
-                    return comparison, False
-        return Comparison(Memory(), feed), True
+                if comparison is None:
+                    if old.name == name:
+                        return self._without_memory(name, old, feed)
+                elif comparison.overlap >= MOSTLY or (comparison.overlap and old.name == name):
+                    return comparison, "yes"
+        return Comparison(Memory(), feed), "first read"
 
-    def _comparison(self, state: FeedState, feed: Feed) -> Comparison:
-        memory, exact = self._memories.load(state, Memory)
-        behind = set[str]()
+    def _without_memory(
+        self, name: str, state: FeedState, feed: Feed
+    ) -> tuple[Comparison, Remembered]:
+        self._ledger.history.note("source failed", f"{name}: Its memory was lost, and is rebuilt")
+        memory = rebuilt(feed, self._site(name, feed), state.created_at, self._ledger.articles)
+        return Comparison(memory, feed), "lost"
+
+    def _comparison(self, state: FeedState, feed: Feed) -> Comparison | None:
+        if (loaded := self._memories.load(state, Memory)) is None:
+            return None
+        (memory, exact), behind = loaded, set[str]()
         if not exact:
             memory, behind = reconciled(memory, feed, self._ledger.articles)
         return Comparison(memory, feed, behind.union(state.unsettled))
 
-    def _admit(self, name: str, feed: Feed, comparison: Comparison, keys: FeedKeys) -> Reading:
+    def _admit(
+        self, name: str, feed: Feed, comparison: Comparison, keys: FeedKeys, *, lost: bool
+    ) -> Reading:
         new = sum(change.before is None for change in comparison.changes)
         changes = [each for each in comparison.changes if each.before is None or each.article]
         changes.reverse()  # Feeds put the newest first, and undated entries have only that order.
         changes.sort(key=lambda each: each.entry.date.timestamp() if each.entry.date else 1e12)
-        site = identity.site_of(feed.site or self._url(name))
+        site = self._site(name, feed)
         beside, state = comparison.listed_articles, self._state(name)
         arrivals = [
             Arrival(
@@ -192,7 +223,7 @@ class FeedReader:
                 last_reading=change.before.reading if change.before else 0,
                 beside=beside,
                 fetch=FeedFetch(state.id, state.revision),
-                hold=keys.hidden_in(change.doubt) or leak or self._hold(name, change, new),
+                hold=keys.hidden_in(change.doubt) or leak or self._hold(name, change, new, lost),
                 hold_on_edit=leak or approval_hold(self._config, name),
             )
             for change, leak in ((each, keys.hold(each.entry)) for each in changes)
@@ -209,15 +240,18 @@ class FeedReader:
                 break
         return reading
 
-    def _hold(self, name: str, change: ChangedEntry, new: int) -> Reason | None:
+    def _hold(self, name: str, change: ChangedEntry, new: int, lost: bool) -> Reason | None:
         date = change.entry.date
+        if lost:
+            return _FORGOTTEN
         if new > MOST_AT_ONCE:
             return Reason(
                 Code.MANY_AT_ONCE, f"One of {new} entries that appeared in {name} at once"
             )
         if date and date.timestamp() < self._runtime.clock.now() - OLDEST:
             return Reason(Code.OLD, f"New in {name}, but dated {date.date()}")
-        return approval_hold(self._config, name)
+        doubt = self._first_reads.doubt(self._state(name).id, change)
+        return doubt or approval_hold(self._config, name)
 
     def _save(self, state: FeedState, before: FeedState, reading: Reading) -> bool:
         note = None

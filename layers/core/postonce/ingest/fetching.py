@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from itertools import islice
+from math import inf
 
 from postonce.articles.feeds import MAX_FEED_BYTES
 from postonce.clock import MINUTE
+from postonce.ledger.items import FeedState
 from postonce.net.web import TOTAL_SECONDS, Fetched, FetchError, Web
 from postonce.runtime import Runtime
 
@@ -33,10 +35,17 @@ def fetch(
         return error
 
 
-def in_turn(names: Sequence[str], now: float) -> list[str]:
-    """Return the names from another start at each run, so that each is soon among the first."""
+def in_turn(states: Mapping[str, FeedState], now: float) -> list[str]:
+    """Return the feeds' names, those first that have been left unread for longest.
+
+    Failing feeds may use up the run, so all but one come last. Ties start elsewhere at each run,
+    in case one feed ends every run that it is in.
+    """
+    names = list(states)
     start = int(len(names) * (now // _TURN_SECONDS * _GOLDEN % 1))
-    return [*names[start:], *names[:start]]
+    names = sorted([*names[start:], *names[:start]], key=lambda name: states[name].left_at or inf)
+    failing = [name for name in names if states[name].error]
+    return [*failing[:1], *(name for name in names if not states[name].error), *failing[1:]]
 
 
 def each_fetched[T](

@@ -14,7 +14,6 @@ from msgspec.structs import replace
 
 from postonce.ledger.content import INLINE_BYTES
 from postonce.ledger.items import FeedState
-from postonce.storage.errors import StorageError
 from postonce.storage.stores import BlobStore
 
 
@@ -22,13 +21,20 @@ class FeedMemories:
     def __init__(self, blobs: BlobStore) -> None:
         self._blobs = blobs
 
-    def load[T](self, state: FeedState, kind: type[T]) -> tuple[T, bool]:
-        """Return the feed's memory, and whether it is the very one that was saved with `state`."""
+    def load[T](self, state: FeedState, kind: type[T]) -> tuple[T, bool] | None:
+        """Return the feed's memory, and whether it is the very one that was saved with `state`.
+
+        Returns None if its blob is missing or damaged.
+        """
         if not isinstance(state.memory, str):
             return msgspec.convert(state.memory, kind), True
         if (data := self._blobs.get(state.memory)) is None:
-            raise StorageError(f"{state.memory} is missing from the stored content")
-        return msgspec.json.decode(data, type=kind), state.memory_digest in (None, _digest(data))
+            return None
+        try:
+            memory = msgspec.json.decode(data, type=kind)
+        except msgspec.DecodeError:
+            return None
+        return memory, state.memory_digest in (None, _digest(data))
 
     def store(self, state: FeedState, memory: object) -> FeedState:
         """Store the memory if it is large, and return the state to save for it to count."""

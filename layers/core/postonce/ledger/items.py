@@ -210,6 +210,8 @@ class FeedState(Item, frozen=True, kw_only=True, omit_defaults=True):
     """Articles that a run was changing when it stopped, so that `memory` may be behind them."""
     error: str | None = None
     failing_since: float | None = None
+    left_at: float | None = None
+    """When a run first ran out of time before its turn, if it has not been read since."""
 
 
 class LaneState(Item, frozen=True, kw_only=True, omit_defaults=True):
