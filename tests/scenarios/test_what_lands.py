@@ -5,6 +5,7 @@ import pytest
 from postonce.clock import HOUR
 from postonce.ledger import articles
 from postonce.model.reasons import Code
+from tests.simulation.stories import prose
 from tests.support.harness import ARTICLE
 
 URL, FEED = ARTICLE["url"], "https://blog.example/feed"
@@ -133,6 +134,44 @@ def test_nor_does_a_correction_carry_such_a_body(stack):
     assert "Ada" not in stack.posts("devto")[0].text
     approve(stack, "retry")
     assert "Ada" in stack.posts("devto")[0].text
+
+
+PARAGRAPHS = [f"<p>{prose(seed, 60)}.</p>" for seed in range(6)]
+LONG_PAGE = f"<title>Once is enough</title><article>{''.join(PARAGRAPHS)}</article>"
+EXCERPT = (
+    f"<title>Once is enough</title><link>{URL}</link>"
+    f"<content:encoded><![CDATA[{PARAGRAPHS[0]}]]></content:encoded>"
+)
+
+
+def test_an_excerpt_that_only_its_page_gives_away_is_not_sent_as_the_article(stack):
+    subscribed(stack, dev="devto", chat="discord")
+    stack.internet.pages.serve(URL, LONG_PAGE)
+    show(stack, EXCERPT)
+    assert (len(stack.posts("devto")), len(stack.posts("discord"))) == (0, 1)
+    assert stack.effects("dev")[0].code is Code.UNFAITHFUL
+
+
+def test_such_an_excerpt_gives_way_to_the_page_that_was_approved(stack):
+    subscribed(stack, {"body_from_page": True, "hold": True}, dev="devto")
+    stack.internet.pages.serve(URL, LONG_PAGE)
+    show(stack, EXCERPT)
+    stack.internet.pages.serve(URL, LONG_PAGE.replace("</article>", "<p>Ada is leaving.</p>"))
+    approve(stack)
+    assert stack.posts("devto") == []
+    approve(stack)
+    assert [prose(5, 60) in post.text for post in stack.posts("devto")] == [True]
+
+
+@pytest.mark.parametrize("source", [{}, {"body_from_page": True, "hold": True}])
+def test_a_short_post_with_long_replies_is_no_excerpt(stack, source):
+    subscribed(stack, source, dev="devto")
+    replies = f"<div>{''.join(PARAGRAPHS[1:])}</div>"
+    stack.internet.pages.serve(URL, f"<article>{PARAGRAPHS[0]}{replies}</article>")
+    show(stack, EXCERPT)
+    if source:
+        approve(stack)
+    assert [prose(5, 60) in post.text for post in stack.posts("devto")] == [False]
 
 
 def test_a_protected_post_goes_out_only_when_its_password_is_removed(stack):

@@ -109,3 +109,23 @@ def test_a_submission_is_one_commit_which_comes_before_the_writer_is_woken(mocke
     tips = ({"title": f"Tip {n}", "url": f"https://blog.example/{n}/"} for n in range(20))
     assert len(stack.submit(*tips)["articles"]) == 20
     assert at_waking == [commits(stack.database)] == [before + 1]
+
+
+def test_the_ledger_is_not_locked_while_a_submission_waits_for_a_page(
+    mocked_aws, tmp_path, monkeypatch
+):
+    stack = SqliteStack(tmp_path)
+    stack.sharing_commits = stack.database.sharing_commits
+    source = {"queue": True, "hold": True, "body_from_page": True}
+    stack.configure({"sources": {"queue": source}}, dev="devto")
+    answer, other = stack.internet.pages.handle, Folders(tmp_path / "data", tmp_path / "state")
+    monkeypatch.setattr("postonce_client.local.database.BUSY_SECONDS", 0)
+
+    def handle(request):
+        put(Database(other), request.url.path)
+        return answer(request)
+
+    monkeypatch.setattr(stack.internet.pages, "handle", handle)
+    tips = ({"title": f"Tip {n}", "url": f"https://blog.example/{n}"} for n in range(2))
+    stack.submit(*(tip | {"body": None} for tip in tips))
+    assert names(stack.database) == ["/0", "/1"]

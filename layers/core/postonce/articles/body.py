@@ -79,6 +79,16 @@ def of_page(
     return _written(_foreign(root), article, base, writer, languages=languages)
 
 
+def is_excerpt_of_page(article: Article, html: str, selector: str | None) -> bool:
+    """Say whether the article's page plainly shows much more of it than its feed gave."""
+    known = extraction.Known(title=article.title, summary=article.summary)
+    try:
+        root = extraction.body_of(_bounded(html, html=True), known, selector)
+    except (extraction.NotTheArticle, InputError):
+        return False
+    return extraction.has_much_more(root, article.html)
+
+
 def _source(article: Article, *, lenient: bool = False) -> Source:
     file = article.source_file or SourceFile()
     return Source(

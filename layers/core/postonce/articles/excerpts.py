@@ -8,6 +8,8 @@ from postonce.articles.urls import absolute, clean
 
 LONG_WORDS = 250
 """More words than this make a description too long for a summary: Hugo's has 70."""
+_LONGEST_EXCERPT = 500
+"""In words."""
 
 _READ_MORE = re.compile(
     "read (?:more\\b|on\\b|the (?:full|rest|whole|entire)\\b)|continue reading|keep reading"
@@ -38,6 +40,11 @@ def is_cut(html: str) -> bool:
         tail = tail[tail.find(">") + 1 :]
     text = _without_footer(plain.of_html(tail))
     return text.endswith(_ELLIPSES) or _read_more_at(text, html) is not None
+
+
+def may_be_unmarked(html: str) -> bool:
+    """Say whether content with no sign of a cut is short enough to be an excerpt all the same."""
+    return 0 < len(plain.opening(html, 10 * _LONGEST_EXCERPT).split()) <= _LONGEST_EXCERPT
 
 
 def summary(html: str, limit: int, *, exactly: bool = False) -> str:

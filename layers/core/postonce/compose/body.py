@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from hashlib import sha256
 
-from postonce.articles import body, page
+from postonce.articles import body, excerpts, page
 from postonce.articles.body import Body
 from postonce.articles.html.extraction import NotTheArticle, OtherRevision
 from postonce.articles.model import Article
@@ -13,6 +13,7 @@ from postonce.compose.model import CannotCompose, NotFaithful, Pages, Style
 from postonce.errors import InputError
 
 _ONLY_A_SUMMARY = "The source gives only a summary"
+_ONLY_AN_EXCERPT = "The feed gives only an excerpt of what the page shows"
 _QUERY = re.compile(r"\?[\w%-]+=[^\s)]*")
 
 
@@ -33,6 +34,13 @@ def whole(article: Article, style: Style, pages: Pages | None) -> Body:
         return own
     if not own.markdown and pages.fill_summaries:
         return _from_page(article, style, pages, _ONLY_A_SUMMARY)
+    if _is_excerpt(article, pages):
+        if pages.fill_summaries:
+            return _from_page(article, style, pages, _ONLY_AN_EXCERPT)
+        raise NotFaithful(
+            f"{_ONLY_AN_EXCERPT}. Set body_from_page = true on the source, or submit the Markdown"
+            " file."
+        )
     if own.uncertain:
         with suppress(NotFaithful):
             return _from_page(article, style, pages, "The site may show the file otherwise")
@@ -42,10 +50,23 @@ def whole(article: Article, style: Style, pages: Pages | None) -> Body:
 def digest_of_page(article: Article, pages: Pages) -> str:
     """Return a hash of the body that a summary's page shows. Raises `NotFaithful`.
 
-    Queries are left out, since some sites sign an image's address anew for each visit.
+    It is empty if the feed's own body is to be sent. Queries are left out, since some sites sign
+    an image's address anew for each visit.
     """
+    if article.html and not _is_excerpt(article, pages):
+        return ""
     markdown = _from_page(article, Style(), pages, _ONLY_A_SUMMARY).markdown
     return sha256(_QUERY.sub("", markdown).encode(errors="replace")).hexdigest()[:16]
+
+
+def _is_excerpt(article: Article, pages: Pages) -> bool:
+    """Whether the page proves that what a feed gave as the whole article is not."""
+    if article.markdown or not (article.url and excerpts.may_be_unmarked(article.html)):
+        return False
+    if isinstance(fetched := pages.read(article.url), str):
+        return False
+    html = page.decoded(fetched.body, fetched.charset)
+    return body.is_excerpt_of_page(article, html, pages.selector)
 
 
 def _from_page(article: Article, style: Style, pages: Pages, why: str) -> Body:

@@ -9,6 +9,7 @@ from dataclasses import replace as amended
 
 from msgspec.structs import replace
 
+from postonce.articles import excerpts
 from postonce.articles.model import Article
 from postonce.compose.media import Media
 from postonce.compose.model import NotFaithful, PageNotApproved, Pages
@@ -18,15 +19,20 @@ from postonce.ledger.ledger import Ledger
 from postonce.net.web import Fetched, Web
 
 
+def reads_pages(source: Source) -> bool:
+    """Whether taking in one of the source's articles may fetch its page."""
+    return source.hold and source.body_from_page
+
+
 def noted(ledger: Ledger, record: ArticleRecord, source: Source) -> ArticleRecord:
     """Return the record of a new revision, with what its page shows while it awaits approval."""
-    if not (record.held and source.hold and source.body_from_page):
+    if not (record.held and reads_pages(source)):
         return record
     from postonce.compose.body import digest_of_page
 
     runtime, article, digest = ledger.runtime, ledger.content.load(record.content, Article), ""
     transport = runtime.web_transport_for(source.feed) if source.feed else runtime.web_transport()
-    if _is_summary(article):
+    if _may_be_partial(article, source):
         with suppress(NotFaithful):  # The writer asks again once there is a body to see.
             digest = digest_of_page(article, _pages(Media(Web(transport, runtime.clock)), source))
     return replace(record, page_body=digest)
@@ -53,7 +59,8 @@ def pages_for(
             )
         return fetched
 
-    return amended(pages, read=read_if_approved) if source.hold and _is_summary(article) else pages
+    needs_approval = source.hold and _may_be_partial(article, source)
+    return amended(pages, read=read_if_approved) if needs_approval else pages
 
 
 def _pages(media: Media, source: Source) -> Pages:
@@ -62,5 +69,7 @@ def _pages(media: Media, source: Source) -> Pages:
     )
 
 
-def _is_summary(article: Article) -> bool:
-    return bool(article.url) and not (article.markdown or article.html)
+def _may_be_partial(article: Article, source: Source) -> bool:
+    """Whether its page may replace what it has: a summary, or what could prove an excerpt."""
+    may_be_excerpt = source.body_from_page and excerpts.may_be_unmarked(article.html)
+    return bool(article.url) and not article.markdown and (not article.html or may_be_excerpt)

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from postonce import telemetry
 from postonce.config import Config, deployed
+from postonce.delivery import page_approval
 from postonce.ingest import feed_check, reconfigure, submissions
 from postonce.ingest.admission import Admission, Admitted
 from postonce.ingest.feeds import FeedReader
@@ -67,7 +69,9 @@ def _submit(
     applied = reconfigure.take_up(ledger, config, control)
     reconfigure.carry_on(ledger, config, applied, has_time, most=reconfigure.MOST_PER_SUBMIT)
     admitted = []
-    with runtime.stores.sharing_commits():
+    # A shared commit would keep the writer from its receipts for as long as a page takes to load.
+    reads_pages = any(page_approval.reads_pages(each) for each in config.sources.values())
+    with nullcontext() if reads_pages else runtime.stores.sharing_commits():
         for done, each in enumerate(admission.admit(arrivals), 1):
             admitted += [each] if each else []
             if not has_time() and done < len(arrivals):

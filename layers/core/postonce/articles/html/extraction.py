@@ -38,6 +38,8 @@ _UNREADABLE = "\ufffd"
 _GAPS = re.compile(f"[{GAP}{_UNREADABLE}]")
 _RUN = 3
 """Texts are compared by their runs of this many words."""
+_MUCH_MORE = 100
+"""In runs. A theme's own closing words are fewer."""
 
 type Runs = set[tuple[str, ...]]
 
@@ -95,6 +97,17 @@ def body_of(html: str, known: Known, selector: str | None) -> Element:
     body.attrib.clear()
     root.append(body)
     return root
+
+
+def has_much_more(body: Element, html: str) -> bool:
+    """Say whether the HTML lacks over half of the prose of a body that `body_of` gave.
+
+    Only the body's own blocks count, since comments and the like have wrappers.
+    """
+    given = _runs(plain.of_html(html))
+    blocks = (each for each in body[0] if each.tag in (*_PROSE, "ul", "ol") and _weight(each))
+    lacking = {run for block in blocks for run in _runs(tree.text_of(block))} - given
+    return len(lacking) > max(_MUCH_MORE, len(given))
 
 
 def _words(text: str) -> list[str]:
