@@ -1,5 +1,6 @@
 """Reads inform, and never grant permission."""
 
+from postonce_sandbox.accounts import settings_of
 from tests.conformance.cases import where
 from tests.support.harness import ARTICLE
 
@@ -38,6 +39,21 @@ def test_a_post_made_by_hand_while_ours_is_in_doubt_is_not_followed_by_a_resend(
     case.stack.internet.faults.clear()
     state, sent_by_us = case.ends()
     assert (state in ("published", "attention"), sent_by_us) == (True, 0)
+
+
+@where(lambda kind: kind.shows == "list" and kind.repeatable)
+def test_two_stuck_posts_that_were_both_made_by_hand_do_not_wait_for_each_other(case):
+    other = {"title": "Herons stand still for hours", "url": "https://blog.example/herons/"}
+    case.submit()
+    case.submit(**other, summary="Birds.", body="A heron can stand.")
+    case.fault("request lost", times=99)
+    case.stack.tick()
+    case.stack.advance(120)
+    case.plant()
+    case.stand_in.plant(settings_of(case.destination), **other)
+    case.stack.internet.faults.clear()
+    case.stack.settle(600)
+    assert ([each.state for each in case.stack.effects()], case.posts) == (["published"] * 2, [])
 
 
 @listed

@@ -1,5 +1,6 @@
 """Looks for the article on the account before sending, and adopts a post that is plainly it."""
 
+from collections.abc import Iterator
 from dataclasses import replace as amended
 from typing import Any
 
@@ -49,8 +50,6 @@ def others_posts(attempt: Attempt, platform: Platform[Any], job: Job) -> list[Re
         # A person who asks for a repost knows of the earlier post, which may bear no date.
         undated = 0 if effect.repost else attempt.now()
         matches = [each for each in matches if (each.at or undated) >= since]
-    if matches:
-        rule_out_open_intents(attempt, matches)
     return matches
 
 
@@ -59,6 +58,7 @@ def earlier_post(attempt: Attempt, platform: Platform[Any], job: Job) -> Change 
     effect = attempt.effect
     if not (matches := others_posts(attempt, platform, job)):
         return None
+    rule_out_open_intents(attempt, matches)
     if not (sure := [each for each in matches if not isinstance(each, Mention)]):
         return transitions.mentioned(effect, matches)
     matches = sure
@@ -116,6 +116,14 @@ def rule_out_open_intents(
 
     If the matches are known to say `text`, only an effect that sent those words counts.
     """
+    for other in open_intents(attempt, matches):
+        if text is None or text == _words_sent(attempt, other):
+            problem = NeedsPerson if other.state == "attention" else NotYet
+            raise problem(f"The account shows a matching post, but it may be that of {other.key}")
+
+
+def open_intents(attempt: Attempt, matches: list[Receipt]) -> Iterator[Effect]:
+    """Yield the account's other effects whose request could land when one of the matches did."""
     effect, effects = attempt.effect, attempt.ledger.effects
     neighbours = [
         other.key
@@ -124,12 +132,11 @@ def rule_out_open_intents(
         and other.key != effect.key
     ]
     for other in effects.get_many(neighbours):
-        if other.intent is None or (text is not None and text != _words_sent(attempt, other)):
+        if other.intent is None:
             continue
         start, end = other.intent.first_at - PLATFORM_SKEW, other.intent.settle_at + PLATFORM_SKEW
         if any(match.at is None or start <= match.at <= end for match in matches):
-            problem = NeedsPerson if other.state == "attention" else NotYet
-            raise problem(f"The account shows a matching post, but it may be that of {other.key}")
+            yield other
 
 
 def _words_sent(attempt: Attempt, effect: Effect) -> str:

@@ -176,7 +176,24 @@ def _posted_meanwhile(attempt: Attempt, job: Job, own: SearchResult | None) -> l
     if intent.part or attempt.now() < intent.first_at + CHECK_HOLDS:
         return []
     seen = adoption.others_posts(attempt, attempt.check_account(), job)
-    return [each for each in seen if not (own and each.id == own.unfinished_id)]
+    seen = [each for each in seen if not (own and each.id == own.unfinished_id)]
+    # A first send waits for these to be recovered. Two resends would wait for each other for ever.
+    neighbours = adoption.open_intents(attempt, seen) if seen else ()
+    theirs = {post_id for other in neighbours for post_id in _made_by(attempt, other)}
+    return [each for each in seen if each.id not in theirs]
+
+
+def _made_by(attempt: Attempt, other: Effect) -> set[str | None]:
+    """Search for the post of another effect's open intent, and return the ids that it has."""
+    assert other.intent is not None
+    destination = attempt.run.destination_of(other) or attempt.destination
+    reader = Attempt.to_read(attempt.run, attempt.lane, other, destination)
+    found = search(reader, reader.job(), attempt.ledger.content.load(other.intent.payload, dict))
+    if isinstance(found, NeedsPerson):  # The read worked, and its post has been taken down.
+        return set()
+    if isinstance(found, Problem):
+        raise found
+    return {found.unfinished_id, *(each.id for each in found.matches if found.ours)}
 
 
 def _give_way(
