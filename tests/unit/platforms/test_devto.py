@@ -186,6 +186,14 @@ def test_a_canonical_url_that_a_stranger_holds_is_no_receipt(rig):
     assert platform.find_sent(job, rig.sent(payload)).matches == ()
 
 
+def test_a_draft_gives_up_a_canonical_url_that_another_article_has_taken_since(rig):
+    platform, job, _ = rig.frozen(article())
+    by_hand(rig, title="Herons", body_markdown="They stand.", canonical_url=URL, published=True)
+    platform.find_announcements(job, 0)
+    platform.prepare(job)
+    assert isinstance(platform.send(job, platform.build(job)), Published)
+
+
 def test_a_twin_that_won_the_race_for_the_canonical_url_is_found(rig):
     platform, job, payload = rig.frozen(article())
     twin = rig.stand_in.plant(rig.settings, title="Article one", url=URL)

@@ -188,7 +188,10 @@ class Devto(RestPlatform[DevtoSettings]):
         job.saved["rendered"] = digest
 
     def build(self, job: Job) -> Payload:
-        return {"id": job.saved["draft"], "article": self._content(job), "live_at": job.live_at}
+        # The draft may have been saved with the link, before another article took it.
+        without_link = {"canonical_url": None} if "link taken" in job.saved else {}
+        article = self._content(job) | without_link
+        return {"id": job.saved["draft"], "article": article, "live_at": job.live_at}
 
     def send(self, job: Job, payload: Payload) -> Outcome:
         with self._writes.turn():
@@ -210,7 +213,7 @@ class Devto(RestPlatform[DevtoSettings]):
                     raise NeedsPerson(f"It was published, and then unpublished: {article.url}")
             elif (
                 article.published
-                and article.canonical_url == wanted.get("canonical_url", "")
+                and article.canonical_url == (wanted.get("canonical_url") or "")
                 and title_words(article.title) == title_words(wanted["title"])
             ):
                 copies.append(article.receipt)
