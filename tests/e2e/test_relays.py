@@ -32,3 +32,12 @@ def test_two_posts_on_too_few_relays_do_not_wait_for_each_other(stack):
     stack.settle(1200)
     assert [each.state for each in stack.effects()] == ["published"] * 2
     assert held(stack) == [2, 2, 2]
+
+
+def test_a_relay_that_missed_a_published_post_is_named(stack):
+    refuse(stack, HOSTS[:1], "blocked: not on the list")
+    stack.submit()
+    stack.settle()
+    assert (stack.effect().state, held(stack)) == ("published", [0, 1, 1])
+    told = "Only 2 of 3 relays serve it. wss://a.example: refused, blocked: not on the list"
+    assert stack.effect().reason.endswith(told)

@@ -11,7 +11,7 @@ from postonce.delivery import catching_up
 from postonce.delivery.attempt import Attempt
 from postonce.ledger.items import ArticleRecord
 from postonce.model import transitions
-from postonce.model.effect import Effect, Post
+from postonce.model.effect import Check, Effect, Post
 from postonce.model.outcomes import Confirmed, Missing, Problem, Unverifiable, as_problem
 from postonce.model.reasons import Code, Reason
 from postonce.model.transitions import Change
@@ -26,26 +26,29 @@ def verify(attempt: Attempt) -> None:
     catching_up.revive_followers(attempt)
     _claim_page(attempt)
     posts = list(attempt.effect.posts)
-    problem, complaint = None, ""
+    problem, complaint, remark = None, "", ""
     for index, post in enumerate(posts):
         if post.check in ("pending", "scheduled", "missing"):
             try:
                 posts[index], said = read_back(attempt, post)
-                complaint = complaint or said
             except Problem as error:
                 problem = error
                 break
+            if posts[index].check == "missing":
+                complaint = complaint or said
+            else:
+                remark = remark or said
     effect = replace(attempt.effect, posts=tuple(posts))
     if any(post.check == "missing" for post in posts):
         attempt.save(_missing(attempt, effect, complaint, problem))
     elif problem:
         attempt.save(_unread(attempt, effect, problem))
     else:
-        attempt.save(_settled(effect, attempt.now()))
+        attempt.save(_settled(effect, attempt.now(), remark))
 
 
 def read_back(attempt: Attempt, post: Post) -> tuple[Post, str]:
-    """Return the post with its new `check`, and the platform's complaint if it is not there."""
+    """Return the post with its new `check`, and the platform's complaint or remark."""
     if not post.named:
         return replace(post, check="unverifiable"), ""
     try:
@@ -55,10 +58,9 @@ def read_back(attempt: Attempt, post: Post) -> tuple[Post, str]:
     except Exception as error:
         raise as_problem(error) from None
     match verdict:
-        case Confirmed(receipt, provisional):
-            return replace(
-                post, receipt=receipt, check="scheduled" if provisional else "verified"
-            ), ""
+        case Confirmed(receipt, provisional, remark):
+            check: Check = "scheduled" if provisional else "verified"
+            return replace(post, receipt=receipt, check=check), remark
         case Unverifiable():
             return replace(post, check="unverifiable"), ""
         case Missing(reason):
@@ -113,7 +115,7 @@ def _unread(attempt: Attempt, effect: Effect, problem: Problem) -> Change:
     return Change(transitions.progressed(effect, why, None, posts=posts), "read")
 
 
-def _settled(effect: Effect, now: float) -> Change:
+def _settled(effect: Effect, now: float, remark: str) -> Change:
     if effect.state == "retracted" or len(effect.posts) < effect.parts:
         return Change(transitions.progressed(effect, effect.why, None))
-    return transitions.verified(effect, now)
+    return transitions.verified(effect, now, remark)

@@ -166,6 +166,8 @@ class Confirmed:
     """May now have its URL or a better id."""
     provisional: bool = False
     """It waits for a scheduler that can miss its time, so it is to be read again after that."""
+    remark: str = ""
+    """What the owner should know although it is there, such as the relays that lack it."""
 
 
 @dataclass(frozen=True)

@@ -324,12 +324,13 @@ def missing(effect: Effect, why: Reason, *, now: float, due: float) -> Change:
     return amended(change, what="read", trigger=Trigger.MISSING)
 
 
-def verified(effect: Effect, now: float) -> Change:
+def verified(effect: Effect, now: float, remark: str = "") -> Change:
     """Finish an effect whose posts were all read back, as far as the platform allows."""
     read = all(post.check == "verified" for post in effect.posts)
     text = f"{HOW[effect.posts[0].origin]}; {'verified' if read else 'it cannot be read back'}"
     if scheduled := any(post.check == "scheduled" for post in effect.posts):
         text = f"{HOW[effect.posts[0].origin]}; scheduled on the platform"
+    text += f". {remark}" if remark else ""
     why = effect.why if effect.feedback or effect.uncorrected else Reason(Code.POSTED, text)
     done = progressed(effect, why, None, state="published")
     if read:

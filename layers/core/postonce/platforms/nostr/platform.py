@@ -178,7 +178,9 @@ class Nostr(Platform[NostrDestination]):
         )
         for held in answers.values():
             if held:
-                return Confirmed(self._receipt(held[0], _statuses(receipt.id, answers) | failures))
+                statuses = _statuses(receipt.id, answers) | failures
+                remark = _shortfall(statuses, receipt.ref)
+                return Confirmed(self._receipt(held[0], statuses), remark=remark)
         if not answers or any(receipt.ref.get(url) == STORED for url in failures):
             raise Unavailable(_summary(failures))
         return Missing(f"No relay serves the event. {_summary(_statuses(receipt.id, answers))}")
@@ -467,6 +469,17 @@ def _statuses(event_id: str, answers: Mapping[str, list[Event]]) -> dict[str, st
 
 def _stored_count(statuses: Mapping[str, str]) -> int:
     return sum(outcome == STORED for outcome in statuses.values())
+
+
+def _shortfall(read: Mapping[str, str], sent: Mapping[str, str]) -> str:
+    """Name the relays that do not serve an event, each with its refusal if it gave one."""
+    lacking = {
+        url: status if sent.get(url, STORED) == STORED else sent[url]
+        for url, status in read.items()
+        if status != STORED
+    }
+    count = f"{_stored_count(read)} of {len(read)}"
+    return f"Only {count} relays serve it. {_summary(lacking)}" if lacking else ""
 
 
 def _first_relay(statuses: Mapping[str, str]) -> str:
