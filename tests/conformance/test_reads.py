@@ -1,5 +1,6 @@
 """Reads inform, and never grant permission."""
 
+from postonce.clock import DAY, iso
 from postonce_sandbox.accounts import settings_of
 from tests.conformance.cases import where
 from tests.support.harness import ARTICLE
@@ -54,6 +55,23 @@ def test_two_stuck_posts_that_were_both_made_by_hand_do_not_wait_for_each_other(
     case.stack.internet.faults.clear()
     case.stack.settle(600)
     assert ([each.state for each in case.stack.effects()], case.posts) == (["published"] * 2, [])
+
+
+@listed
+def test_an_old_article_is_not_announced_again_when_its_file_is_first_submitted(case):
+    date = iso(case.stack.clock.now())
+    case.plant()
+    case.stack.advance(45 * DAY)
+    case.stack.connect("it")
+    case.submit(date=date)
+    state, sent_by_us = case.ends()
+    assert (state in ("published", "attention"), sent_by_us) == (True, 0)
+
+
+@listed
+def test_an_article_that_is_older_than_the_platform_is_posted(case):
+    case.submit(date="1970-01-01T12:00:00Z")
+    assert case.ends() == ("published", 1)
 
 
 @listed

@@ -170,3 +170,33 @@ def test_the_index_holds_no_words_and_forgets_what_no_article_needs(stack):
         assert b"food" not in put["Body"]
         sizes.append(len(put["Body"]))
     assert sizes[-1] <= sizes[3]
+
+
+def announced_long_ago(stack, name, later_posts):
+    """Returns the article, dated on the day of its announcement."""
+    stack.configure(one=name)
+    article = LAST | {"date": iso(stack.clock.now())}
+    by_hand(stack, "one")
+    for other in tips(later_posts):
+        stack.advance(5 * DAY)
+        by_hand(stack, "one", other)
+    stack.advance(40 * DAY)
+    return article
+
+
+def test_x_bills_only_the_first_week_of_an_old_article(stack):
+    stack.submit(announced_long_ago(stack, "x", 20))
+    stack.settle()
+    assert (last_effect(stack).adopted, stack.posts("x")) == (True, [])
+    assert stack.internet["x"].posts_billed <= 3
+
+
+def test_an_old_article_whose_date_no_read_reaches_is_asked_about(stack, monkeypatch):
+    stack.submit(announced_long_ago(stack, "mastodon", 6))
+    stack.internet["mastodon"].page_size = 1
+    monkeypatch.setattr(reading, "MAX_PAGES", 4)
+    stack.settle()
+    assert (last_effect(stack).code, stack.posts("mastodon")) == ("out-of-reach", [])
+    stack.resolve(last_effect(stack), "retry")
+    stack.settle()
+    assert len(stack.posts("mastodon")) == 1

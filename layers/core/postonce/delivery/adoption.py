@@ -1,23 +1,34 @@
 """Looks for the article on the account before sending, and adopts a post that is plainly it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace as amended
 from typing import Any
 
 from msgspec.structs import replace
 
 from postonce.calendar.schedule import local_day
-from postonce.clock import DAY, PLATFORM_SKEW
+from postonce.clock import DAY, MINUTE, PLATFORM_SKEW
 from postonce.compose.model import Draft
 from postonce.delivery import threads
 from postonce.delivery.attempt import Attempt
 from postonce.model import correcting, transitions
 from postonce.model.effect import IN_LINE, Effect
-from postonce.model.outcomes import Mention, NeedsPerson, NotYet, OutOfReach, Receipt, Repeatable
+from postonce.model.outcomes import (
+    Mention,
+    NeedsPerson,
+    NotYet,
+    OutOfReach,
+    Receipt,
+    Repeatable,
+    Throttled,
+    Unavailable,
+)
 from postonce.model.transitions import Change
 from postonce.platforms.base import Job, Platform, Sent
 
 LOOK_BACK = 30 * DAY
+OLD_POSTS_PATIENCE = 30 * MINUTE
+"""How long a read from further back is tried, before a person is asked."""
 RESTORE_DOUBT = 7 * DAY
 """For this long after a restore, an undated article may be one that the table has forgotten."""
 
@@ -35,15 +46,37 @@ def others_posts(attempt: Attempt, platform: Platform[Any], job: Job) -> list[Re
     effect = attempt.effect
     try:
         seen = platform.find_announcements(job, look_back_to(effect))
+        if seen is None:
+            if effect.intent is None:
+                _doubt_after_restore(attempt)
+            return []
+        return _of_others(attempt, seen) or _of_others(attempt, _old_posts(attempt, platform, job))
     except OutOfReach as limit:
         if "reach" in effect.waived:
             return []
         look = attempt.where_to_look()
         raise OutOfReach(f"{limit.reason}. Look at {look}", look_at=look) from None
-    if seen is None:
-        if effect.intent is None:
-            _doubt_after_restore(attempt)
-        return []
+
+
+def _old_posts(attempt: Attempt, platform: Platform[Any], job: Job) -> Sequence[Receipt]:
+    """Look back to the date of an old article that came by itself, as when a typo is mended.
+
+    An archive is spared this, since each of its articles would read years of posts.
+    """
+    effect = attempt.effect
+    exempt = effect.archive or effect.occurrence or effect.intent or "reach" in effect.waived
+    if exempt or effect.dated is None or effect.dated - DAY >= look_back_to(effect):
+        return ()
+    try:
+        return platform.find_old_announcements(job, max(effect.dated - DAY, 0))
+    except (Unavailable, Throttled):
+        if attempt.now() < (effect.stuck_since or attempt.now()) + OLD_POSTS_PATIENCE:
+            raise
+        raise OutOfReach("The account could not be read back to the article's date") from None
+
+
+def _of_others(attempt: Attempt, seen: Sequence[Receipt]) -> list[Receipt]:
+    effect = attempt.effect
     matches = attempt.unowned([each for each in seen if each.id not in effect.ruled_out])
     if effect.occurrence and matches:
         since = _earlier_ones_end(attempt)

@@ -272,6 +272,14 @@ class Platform[D: Destination](ABC):
         """
         return None
 
+    def find_old_announcements(self, job: Job, since: float) -> Sequence[Receipt]:
+        """Return the announcements of an article from `since`, which can be years ago.
+
+        It is asked once `find_announcements` has found no recent one. A platform that bills reads
+        may read only the days that follow `since`.
+        """
+        return self.find_announcements(job, since) or ()
+
     def prepare(self, job: Job) -> None:  # noqa: B027 (most platforms have nothing to prepare)
         """Do what is invisible and harmless to repeat, such as an upload.
 

@@ -44,6 +44,10 @@ from postonce.platforms.x import text as x_text
 
 RECHECK_SECONDS = 7 * DAY
 """How long the result of a user lookup, which is billed, is reused for the same keys."""
+_ANNOUNCED_WITHIN = 8 * DAY
+"""How much of the timeline is read for an old article, from the day before its date."""
+_EARLIEST_QUERY = 1_289_001_601
+"""X refuses a time before 6 November 2010."""
 TIMELINE_REACH = 3000
 """How many posts a timeline can be trusted for. At about 3,200 it ends as if that were all."""
 
@@ -189,6 +193,13 @@ class X(RestPlatform[XSettings]):
 
     def find_announcements(self, job: Job, since: float) -> Sequence[Receipt]:
         return self._index.announcements(job, since, x_text.as_read(job.text))
+
+    def find_old_announcements(self, job: Job, since: float) -> Sequence[Receipt]:
+        start, end = (max(at, _EARLIEST_QUERY) for at in (since, since + _ANNOUNCED_WITHIN))
+        if start == end:
+            return ()
+        posts = map(_account_post, self._timeline(start_time=iso(start), end_time=iso(end)))
+        return matching.match_announcements(posts, job, since, x_text.as_read(job.text))
 
     def prepare(self, job: Job) -> None:
         uploads.upload_each(job, self.services.clock.now(), lambda image: self._upload(job, image))
