@@ -36,7 +36,9 @@ def measure(bench):
     def locally(folder):
         started = time.perf_counter()
         said = project("submit", folder, "--json")
-        return time.perf_counter() - started, "", said
+        seconds = time.perf_counter() - started
+        project("run", status=None)  # So that the woken writer is done before the next submit.
+        return seconds, "", said
 
     yield _twice(bench, locally, "locally")
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from unittest.mock import patch
 
 import pytest
@@ -27,6 +28,24 @@ def test_waiting_gets_out_a_post_whose_first_writer_never_came(project, blog, re
         assert main(["submit", str(path), "--config", str(project.config), "--wait", "0"]) == 1
     assert "webhook  published" in project("submit", path, "--wait")
     assert receiver.titles == ["Late"]
+
+
+def test_wake_ups_share_the_process_that_waits_for_its_turn(project, blog, receiver):
+    def submit(name):
+        path = write(project, blog, name)
+        assert main(["submit", str(path), "--config", str(project.config)]) == 0
+
+    with (
+        patch.dict(os.environ, project.environment),
+        patch.object(subprocess, "Popen", wraps=subprocess.Popen) as started,
+    ):
+        with locks.holding(project.folders.data / "writer.lock"):
+            for name in ("Herons", "Sourdough"):
+                submit(name)
+        assert sum("woken" in call.args[0] for call in started.call_args_list) == 1
+        eventually(lambda: sorted(receiver.titles) == ["Herons", "Sourdough"])
+        submit("Tides")
+        eventually(lambda: receiver.titles[2:] == ["Tides"])
 
 
 @pytest.mark.heavy

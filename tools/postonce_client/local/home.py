@@ -235,7 +235,9 @@ class LocalHome:
             blobs=config_checks.BlobsAndConfigFile(self.database, self.config_path),
             secrets=self.secrets,
             pin=FilePin(self.database),
-            wake_ups=processes.BackgroundWakeUps(self.record.ledger, self.config_path),
+            wake_ups=processes.BackgroundWakeUps(
+                self.record.ledger, self.config_path, self.folders.data / "woken.lock"
+            ),
             alerts=self.alerts,
             dropped=NoDroppedEvents(),
             sharing_commits=self.database.sharing_commits,

@@ -19,8 +19,11 @@ class Busy(Exception):
 @contextmanager
 def holding(
     path: Path, *, patience_seconds: float = 0, on_long_wait: Callable[[], None] = lambda: None
-) -> Iterator[None]:
-    """Hold the lock on this file, or raise `Busy` after waiting so long for it."""
+) -> Iterator[int]:
+    """Hold the lock on this file, or raise `Busy` after waiting so long for it.
+
+    It yields a descriptor. A process that inherits it keeps the lock until it calls `release`.
+    """
     with open(path, "ab", opener=private) as file:
         began, told = time.monotonic(), False
         while not _take(file.fileno()):
@@ -31,7 +34,12 @@ def holding(
                 on_long_wait()
                 told = True
             time.sleep(_POLL_SECONDS)
-        yield
+        yield file.fileno()
+
+
+def release(descriptor: int) -> None:
+    """Give up an inherited lock."""
+    fcntl.flock(descriptor, fcntl.LOCK_UN)
 
 
 def _take(descriptor: int) -> bool:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from postonce.errors import InputError
 from postonce.model.responses import Reply
 from postonce_client.errors import Failure
 from postonce_client.home import Function
+from postonce_client.local import locks
 
 WOKEN = "woken"
 
@@ -20,7 +22,7 @@ def invoke(
     ledger_id: str, config_path: Path, function: Function, event: Mapping[str, Any]
 ) -> Reply:
     """Run the function and return its answer. It finishes its work even if the caller is gone."""
-    with _start(ledger_id, config_path, function, subprocess.PIPE) as worker:
+    with _start(ledger_id, config_path, function, subprocess.PIPE, subprocess.PIPE) as worker:
         output, _ = worker.communicate(json.dumps(event).encode())
     if worker.returncode:
         raise Failure(
@@ -36,19 +38,26 @@ def invoke(
 class BackgroundWakeUps:
     """Wakes the writer as EventBridge would: the caller does not wait for it."""
 
-    def __init__(self, ledger_id: str, config_path: Path) -> None:
-        self._ledger_id, self._config_path = ledger_id, config_path
+    def __init__(self, ledger_id: str, config_path: Path, lock: Path) -> None:
+        self._ledger_id, self._config_path, self._lock = ledger_id, config_path, lock
 
     def wake_writer(self, keys: Sequence[str]) -> None:
-        worker = _start(self._ledger_id, self._config_path, WOKEN, subprocess.DEVNULL)
-        threading.Thread(target=worker.wait, daemon=True).start()
+        """Start a writer, unless one is waiting for its turn and so will see the same work.
+
+        The new process has the lock as its standard input, and keeps it until its turn comes.
+        """
+        with suppress(locks.Busy), locks.holding(self._lock) as lock:
+            worker = _start(self._ledger_id, self._config_path, WOKEN, lock, subprocess.DEVNULL)
+            threading.Thread(target=worker.wait, daemon=True).start()
 
 
-def _start(ledger_id: str, config_path: Path, job: str, pipes: int) -> "subprocess.Popen[bytes]":
+def _start(
+    ledger_id: str, config_path: Path, job: str, stdin: int, stdout: int
+) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         [sys.executable, "-P", "-m", f"{__package__}.worker", ledger_id, config_path, job],
-        stdin=pipes,
-        stdout=pipes,
+        stdin=stdin,
+        stdout=stdout,
         stderr=subprocess.DEVNULL,
         start_new_session=True,  # Ctrl-C must not cut a send short.
     )

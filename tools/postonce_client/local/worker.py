@@ -7,7 +7,6 @@ still alert a person when the project's folder is gone. It reads the event from 
 import json
 import signal
 import sys
-from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -44,10 +43,9 @@ def main(ledger_id: str, config_path: str, job: str) -> None:
 
 
 def _send_what_is_due(home: LocalHome) -> None:
-    """Run one tick of the writer, unless another woken process is already waiting to."""
-    with suppress(locks.Busy), ExitStack() as writing:
-        with locks.holding(home.folders.data / "woken.lock"):
-            writing.enter_context(home.turn("publish"))
+    """Run one tick of the writer. From then on, a wake-up starts another process."""
+    with home.turn("publish"):
+        locks.release(sys.stdin.fileno())
         signal.alarm(TIMEOUTS["publish"] + GRACE_SECONDS)
         home.run_here("publish", TICK)
 
