@@ -30,7 +30,7 @@ from postonce.ledger.articles import Articles
 from postonce.ledger.claim import Claim
 from postonce.ledger.effects import Effects
 from postonce.ledger.ownership import Ownership
-from postonce.model import correcting, transitions
+from postonce.model import correcting, states, transitions
 from postonce.model.effect import Effect, Phase, Post
 from postonce.model.outcomes import (
     NothingWritten,
@@ -71,7 +71,7 @@ def past_the_table(remove):
 
     def both(monkeypatch):
         remove(monkeypatch)
-        monkeypatch.setattr(transitions, "require_allowed", lambda before, change: None)
+        monkeypatch.setattr(states, "require_allowed", lambda start, end, trigger: None)
 
     both.__name__ = remove.__name__
     return both
