@@ -59,7 +59,7 @@ Resources:
       CodeUri: functions/ingest
       Role: !GetAtt IngestRole.Arn
       Timeout: 120
-      MemorySize: 1024  # The largest feed takes about 300 MB, and others are fetched beside it.
+      MemorySize: 1024  # For the largest feed, and others fetched beside it.
       LoggingConfig:
         LogGroup: !Ref IngestLogs
       Environment:
@@ -93,7 +93,7 @@ Resources:
       CodeUri: functions/publish
       Role: !GetAtt PublishRole.Arn
       Timeout: 120
-      # The largest image takes about 250 MB. The rest buys the CPU to fit it within a claim's lease.
+      # Memory also buys the CPU to fit the largest image within a claim's lease.
       MemorySize: 1024
       ReservedConcurrentExecutions: !If [Reserves, 1, !Ref AWS::NoValue]
       LoggingConfig:
