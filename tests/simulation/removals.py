@@ -502,8 +502,11 @@ def an_edit_revives_no_post(monkeypatch):
 
     def read_even_a_draft(self, job, receipt):
         found = read(self, job, receipt)
-        nothing = Shown("", ({"title": "", "tags": []}, self._content(job)))
-        return found if isinstance(found, Shown) else nothing
+        if isinstance(found, Shown):
+            return found
+        draft = next((each for each in self._articles() if str(each.id) == receipt.id), None)
+        nothing = {"title": "", "description": "", "tags": []}
+        return Shown("", (draft, nothing, self._content(job)))
 
     def build_and_publish(self, job, receipt, shown):
         payload = build(self, job, receipt, shown)
