@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
+from urllib.parse import unquote
 
 from postonce.articles import links
 from postonce.articles.generators import translation
@@ -83,10 +84,14 @@ def is_excerpt_of_page(article: Article, html: str, selector: str | None) -> boo
     """Say whether the article's page plainly shows much more of it than its feed gave."""
     known = extraction.Known(title=article.title, summary=article.summary)
     try:
-        root = extraction.body_of(_bounded(html, html=True), known, selector)
+        page = tree.parse(_bounded(html, html=True))
+        part = unquote((article.url or "").partition("#")[2])
+        if part and part in page.xpath(".//@id | .//a/@name"):
+            return False  # It is one part of its page, as in a changelog.
+        root = extraction.body_of(html, known, selector)
+        return extraction.has_much_more(root, page, tree.parse(article.html))
     except (extraction.NotTheArticle, InputError):
         return False
-    return extraction.has_much_more(root, article.html)
 
 
 def _source(article: Article, *, lenient: bool = False) -> Source:

@@ -1,8 +1,9 @@
 """Takes an article's body out of its page, and checks it against what is known of the article."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from lxml import etree
 
@@ -26,6 +27,10 @@ _CONTENTS = re.compile(r"(?:^|[\s_-])(?:toc|table-?of-?contents)(?:[\s_-]|$)")
 _OTHER_POSTS = re.compile(
     r"(?i)(?:recent|related|latest|similar|more|other|popular) (?:posts|articles)\W*"
     r"|you (?:may|might) also (?:like|enjoy)\W*|read next\W*"
+)
+_AFTERWORD = re.compile(
+    rf"{_OTHER_POSTS.pattern}|about (?:the author|me)\W*"
+    r"|(?:(?:\d+|no|one) )?(?:comments?|responses?|repl(?:y|ies)|webmentions?)(?: to .*)?[\W\d]*"
 )
 _PAYWALL = re.compile(
     r"paywall|upgrade-cta|members?-only|subscribers?-only|post-password-form|post-access-cta"
@@ -99,15 +104,33 @@ def body_of(html: str, known: Known, selector: str | None) -> Element:
     return root
 
 
-def has_much_more(body: Element, html: str) -> bool:
-    """Say whether the HTML lacks over half of the prose of a body that `body_of` gave.
+def has_much_more(body: Element, page: Element, given: Element) -> bool:
+    """Say whether `given` lacks over half of the prose of the body that `body_of` found in a page.
 
-    Only the body's own blocks count, since comments and the like have wrappers.
+    It does not if it only quotes the page, or if that body is a long reply to it.
     """
-    given = _runs(plain.of_html(html))
-    blocks = (each for each in body[0] if each.tag in (*_PROSE, "ul", "ol") and _weight(each))
-    lacking = {run for block in blocks for run in _runs(tree.text_of(block))} - given
-    return len(lacking) > max(_MUCH_MORE, len(given))
+    runs = _block_runs([given])
+    quoted = _block_runs(given.iter("blockquote"))
+    if quoted and _share(runs - quoted, body) < 0.5:
+        return False
+    marked = (each for each in page.iter(*_WRAPPERS) if each.tag == "article" or _is_body(each))
+    shown = (_block_runs([each]) for each in islice(marked, 50))
+    if _share(runs, body) < 0.5 and any(len(each & runs) > len(each) / 2 for each in shown):
+        return False
+    return len(_block_runs(_own_blocks(body[0])) - runs) > max(_MUCH_MORE, len(runs))
+
+
+def _own_blocks(body: Element) -> Iterator[Element]:
+    """Yield the author's blocks. What others add has a wrapper, a label or a heading of its own."""
+    for each in body:
+        if each.tag in HEADINGS and _AFTERWORD.fullmatch(tree.words_of(each)):
+            return
+        if each.tag in (*_PROSE, "ul", "ol") and _weight(each) and "comment" not in _labels(each):
+            yield each
+
+
+def _block_runs(blocks: Iterable[Element]) -> Runs:
+    return {run for block in blocks for run in _runs(" ".join(block.itertext()))}
 
 
 def _words(text: str) -> list[str]:
