@@ -196,6 +196,34 @@ def test_a_file_that_takes_over_from_a_feed_corrects_a_detail(stack, change, edi
     assert stack.effect().edit_number == edits_made
 
 
+@pytest.mark.parametrize(
+    ("typed", "rendered", "is_edit"),
+    [
+        ("1. Read\n2. Send", "<ol><li>Read</li><li>Send</li></ol>", False),
+        ("```sh\nsend 5ms\n```", "<pre><code>send <b>5</b>ms</code></pre>", False),
+        ("![A stamp](/s.png)", '<p><img alt="A stamp" src="/s.png"></p>', False),
+        (
+            "[Read][r]\n\n[r]: https://a.example/",
+            '<p><a href="https://a.example/">Read</a></p>',
+            False,
+        ),
+        ("Read it first", "<p>Read itfirst</p>", True),
+    ],
+    ids=["list", "code", "image", "reference", "space"],
+)
+def test_a_files_markup_is_no_cause_to_ask_about_a_hand_edit(stack, typed, rendered, is_edit):
+    stack.configure({"sources": {"blog": {"feed": FEED}}}, dev="devto")
+    show(stack, None)
+    same = {"url": ARTICLE["url"], "title": "Once only", "summary": "Why once is best."}
+    stack.serve_feed(FEED, [same | {"id": "1", "content_html": f"<p>Once.</p>{rendered}"}])
+    stack.ingest()
+    stack.live_through(HOUR / DAY)
+    stack.internet["devto"].edit_by_hand(stack.posts("devto")[0], "Mine")
+    stack.submit(**same, body=f"Once.\n\n{typed}", image=None, image_alt=None, tags=[])
+    stack.settle()
+    assert (stack.effect().edit_number, stack.effect().flagged) == (is_edit, is_edit)
+
+
 def test_a_feed_that_flaps_between_two_revisions_causes_one_edit(fed):
     for word in ("enough", "enuogh") * 6 + ("enough",):
         show(fed, word)

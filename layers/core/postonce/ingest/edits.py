@@ -18,6 +18,7 @@ _TAG = re.compile(r"<!--|\{[{%#/:]")
 
 _ADDRESS = re.compile(r"https?://[^\s<>)]+")
 _LAYOUT = re.compile(r"[\s*_`#>\\]+")
+_LANGUAGE = re.compile(r"```[\w+#.-]+$", re.M)
 _DASHES = re.compile("-+")
 
 
@@ -29,7 +30,7 @@ def is_edit(record: ArticleRecord, arrival: Arrival, old: Article, new: Article)
     A file is marked up otherwise than its feed entry, so those two are compared without markup.
     """
     if record.route != arrival.route:
-        return _prose(old) != _prose(new) or _differs_in_detail(old, new)
+        return _says_otherwise(old, new)
     if _read_alike(record, arrival):
         return identity.words_digest(old) != identity.words_digest(new)
     if bool(_body(old)) != bool(_body(new)) and arrival.route == "feed":
@@ -61,26 +62,33 @@ def _read_alike(record: ArticleRecord, arrival: Arrival) -> bool:
     return READING in (record.reading, arrival.last_reading)
 
 
-def _differs_in_detail(old: Article, new: Article) -> bool:
-    """Whether two copies with the same words differ in a link, punctuation or a stated summary."""
+def _says_otherwise(old: Article, new: Article) -> bool:
+    """Whether two copies differ in a word, a link, punctuation or a stated summary."""
     before, after = _unstyled(old.summary), _unstyled(new.summary)
     shortened = before.endswith("...") and after.startswith(before.removesuffix("..."))
     same_summary = before == after or shortened or _may_be_derived(new)
     moved = bool(old.url and new.url) and _unstyled(old.url or "") != _unstyled(new.url or "")
-    if moved or not same_summary or _unstyled(old.title) != _unstyled(new.title):
+    if moved or not same_summary or _said(old.title) != _said(new.title):
         return True
     try:
-        return _unstyled_body(old) != _unstyled_body(new)
+        return _said(_converted(old)) != _said(_converted(new))
     except (Untranslatable, InputError):
         return True  # The writer compares the posts themselves.
 
 
-def _unstyled_body(article: Article) -> str:
+def _converted(article: Article) -> str:
+    """Return the body as a copy would show it, without a repeated title or its code's languages."""
     from postonce.articles import body
     from postonce.articles.html.writer import Writer
 
-    text = _unstyled(body.of_article(article, Writer()).markdown)
-    return text.removeprefix(_unstyled(article.title))
+    text = _LANGUAGE.sub("```", body.of_article(article, Writer()).markdown)
+    first, _, rest = text.partition("\n")
+    return rest if _unstyled(first) == _unstyled(article.title) else text
+
+
+def _said(text: str) -> tuple[str, list[str]]:
+    """Return its characters, and its words, which also tell where the spaces are."""
+    return _unstyled(text), similarity.words(_ADDRESS.sub(" ", text))
 
 
 def _unstyled(text: str) -> str:
