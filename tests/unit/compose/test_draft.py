@@ -198,6 +198,9 @@ def test_word_for_word_text_keeps_its_content_warning():
 
     assert parts("Look") == ("CW: Spiders\n\nLook",)
     assert parts("Look\nspiders") == ("CW: Spiders\n\nLook\nspiders",)
+    for mention in ("Look at these spiders", "Spiders ate it", "CW: seaspiders"):
+        assert parts(mention) == (f"CW: Spiders\n\n{mention}",)
+    assert parts("[spiders]\nLook") == ("[spiders]\nLook",)
     assert parts("CW: spiders. Look") == ("CW: spiders. Look",)
     assert parts("Look", style=Style(marks_sensitive=True)) == ("Look",)
     with pytest.raises(CannotCompose, match="with its content warning, is sent word for word"):

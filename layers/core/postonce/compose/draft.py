@@ -24,6 +24,7 @@ _LONGEST_WARNING = 100
 _LONGEST_BORROWED_TITLE = 100
 _DISTINCTIVE_BYTES = 20
 """A shorter title can open its summary by chance. Bytes, since a CJK character says more."""
+_WARNING_LABEL = "(?:cw|tw|cn|content note|(?:content |trigger )?warning)"
 _CONTENT_PLACEHOLDERS = {"title", "summary", "body", "url"}
 
 
@@ -105,12 +106,18 @@ def _warning_line(warning: str, style: Style) -> str:
     return f"CW: {style.escape(warning)}\n\n"
 
 
+def _warns(line: str, warning: str) -> bool:
+    """Whether a line is the warning, or names it after a label. To mention it is not to warn."""
+    words = rf"(?<!\w){re.escape(warning)}(?!\w)"
+    return bool(re.match(rf"\W*(?:{_WARNING_LABEL}\b.*{words}|{words}\W*$)", line, re.I))
+
+
 def _word_for_word(
     article: Article, destination: Destination, style: Style, url: str, warning: str
 ) -> tuple[str, ...]:
     """Return the author's own text for this destination, with nothing filled in but `{url}`.
 
-    The `warning` goes above it, unless its first line already names that.
+    The `warning` goes above it, unless its first line is already that warning.
     """
     key = f"text.{destination.name}"
     parts = tuple(part.replace("\r\n", "\n").strip() for part in article.text[destination.name])
@@ -118,7 +125,7 @@ def _word_for_word(
         raise CannotCompose(f"{key} is empty, or has an empty part; write it or remove it")
     if needs_link(parts) and not url:
         raise CannotCompose(f"{key} has {{url}}, but the article has no link; give it a `url`")
-    unwarned = warning.casefold() not in parts[0].partition("\n")[0].casefold()
+    unwarned = bool(warning) and not _warns(parts[0].partition("\n")[0], warning)
     parts = tuple(with_link(part, url) for part in parts)
     if unwarned:
         parts = (_warning_line(warning, style) + parts[0], *parts[1:])
