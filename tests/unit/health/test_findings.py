@@ -254,6 +254,20 @@ def test_a_failing_feed(stack, person):
     assert person.kinds() == []
 
 
+def test_a_feed_that_no_run_has_time_for(stack, person, monkeypatch):
+    stack.configure({"sources": {"blog": {"feed": FEED}}}, it="slack")
+    stack.serve_feed(FEED, [])
+    with monkeypatch.context() as patch:
+        patch.setattr("postonce.ingest.feeds.FeedReader._has_time", lambda _: False)
+        for _ in range(2):
+            stack.run()
+            assert "source" not in person.kinds()
+            stack.advance(40 * MINUTE)
+        stack.run()
+    person.mend(person.finding("source"), "run")
+    assert "source" not in person.kinds()
+
+
 def test_a_silent_source_is_noticed_beside_a_busy_one(stack, person, monkeypatch):
     monkeypatch.setattr("postonce.health.sources.MOST_READ", 3)
     stack.configure({"sources": {"blog": {"feed": FEED, "expect": "2d"}}}, it="slack")

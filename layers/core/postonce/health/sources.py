@@ -14,6 +14,7 @@ from postonce.ledger.items import FeedState, HealthMemory
 from postonce.ledger.ledger import Ledger
 
 FAILING_PATIENCE = 30 * MINUTE
+UNREAD_PATIENCE = 60 * MINUTE
 UNPLANNED_PATIENCE = 15 * MINUTE
 RUNWAY = 2 * DAY
 MOST_READ = 100
@@ -64,6 +65,14 @@ def check(ledger: Ledger, snapshot: Snapshot, memory: HealthMemory) -> Iterator[
                     ),
                 ),
                 email_at=since + FAILING_PATIENCE,
+            )
+        elif feed and feed.left_at and feed.left_at < snapshot.now - UNREAD_PATIENCE:
+            yield Finding(
+                id=f"source:{feed.id}",
+                kind="source",
+                title=f"The feed {name} is waiting to be read",
+                detail=f"Since {snapshot.time(feed.left_at)}, no run has had time for it.",
+                fixes=(Fix("To read it now", postonce("run")),),
             )
         elif not source.expect:
             continue
