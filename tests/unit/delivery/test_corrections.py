@@ -484,6 +484,17 @@ def test_what_postonce_or_devto_set_is_replaced_time_and_again_without_a_questio
         stack.fault("devto", "response lost", on="edit")
 
 
+@pytest.mark.parametrize(("before", "after"), [("", "In short"), ("In short", "")])
+def test_a_lost_answer_to_adding_or_removing_a_summary_asks_nothing(stack, before, after):
+    stack.configure(dev="devto")
+    submit(stack, "enuogh", summary=before)
+    stack.settle()
+    stack.fault("devto", "response lost", on="edit")
+    submit(stack, "enough", summary=after)
+    stack.settle()
+    assert (on_devto(stack).description, stack.effect().code) == (after, Code.CORRECTED)
+
+
 def with_summary_in_the_index(stack):
     entry = {"file": "index.html", "after": "<!-- posts -->", "text": "* {url} {summary}"}
     stack.configure(site={"platform": "github", "layout": "{content}", "insert": [entry]})

@@ -117,6 +117,11 @@ class Comparison:
         payload = platform.build_edit(job, post.receipt, shown)
         wanted = self._words(payload)
         ours = (known.last, *known.replaced) if known else self._first_words if shown else ()
+        if known and known.open and standing and standing not in ours:
+            # What a read counts as words can depend on the revision, and the later may have landed.
+            later = platform.read_post(job, post.receipt)
+            if isinstance(later, Shown) and _digest(later.words) == known.last:
+                standing = known.last
         # Its words may differ from those sent for it, if the config has changed since.
         sent = known and (known.edit_number == self._edit_number or known.last == wanted)
         taken = known and known.accepted and known.edit_number == self._edit_number
