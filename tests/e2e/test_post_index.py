@@ -191,6 +191,17 @@ def test_x_bills_only_the_first_week_of_an_old_article(stack):
     assert stack.internet["x"].posts_billed <= 3
 
 
+@pytest.mark.parametrize(("later", "code", "sent"), [(3200, "out-of-reach", 0), (20, "posted", 1)])
+def test_x_asks_about_an_old_article_only_if_its_timeline_ends_too_soon(stack, later, code, sent):
+    article = announced_long_ago(stack, "x", 0) | tips(1)[0]
+    for other in tips(later + 1)[1:]:
+        by_hand(stack, "one", other)
+    stack.advance(40 * DAY)
+    stack.submit(article)
+    stack.settle()
+    assert (stack.effect().code, len(stack.posts("x"))) == (code, sent)
+
+
 def test_an_old_article_whose_date_no_read_reaches_is_asked_about(stack, monkeypatch):
     stack.submit(announced_long_ago(stack, "mastodon", 6))
     stack.internet["mastodon"].page_size = 1

@@ -108,7 +108,10 @@ class X(StandIn):
         match request.method, *request.url.path.split("/")[1:]:
             case "GET", "2", "users", "me":
                 self.lookups_billed += 1
-                me = {"id": account, "name": "Sandbox", "username": f"user{account[-6:]}"}
+                me: dict[str, Any] = {"id": account, "name": "Sandbox"}
+                me["username"] = f"user{account[-6:]}"
+                if "public_metrics" in request.url.params.get("user.fields", ""):
+                    me["public_metrics"] = {"tweet_count": len(self.visible(account))}
                 level = {"x-access-level": self.access_level}
                 return httpx.Response(200, json={"data": me}, headers=level)
             case "GET", "2", "users", user, "tweets":

@@ -19,6 +19,7 @@ from postonce.model.outcomes import (
     Missing,
     NothingWritten,
     Outcome,
+    OutOfReach,
     Payload,
     PermanentlyRejected,
     Problem,
@@ -124,9 +125,15 @@ class _Lookup(Struct):
     errors: tuple[_Error, ...] = ()
 
 
+class _Counts(Struct, frozen=True):
+    tweet_count: int | None = None
+    post_count: int | None = None
+
+
 class _Resource(Struct):
     id: str
     username: str = ""
+    public_metrics: _Counts = _Counts()
 
 
 class _Answer(Struct):
@@ -199,7 +206,10 @@ class X(RestPlatform[XSettings]):
         if start == end:
             return ()
         posts = map(_account_post, self._timeline(start_time=iso(start), end_time=iso(end)))
-        return matching.match_announcements(posts, job, since, x_text.as_read(job.text))
+        found = matching.match_announcements(posts, job, since, x_text.as_read(job.text))
+        if not found and not self._timeline_reaches(start):
+            raise OutOfReach("X no longer lists the account's posts from the article's date")
+        return found
 
     def prepare(self, job: Job) -> None:
         uploads.upload_each(job, self.services.clock.now(), lambda image: self._upload(job, image))
@@ -280,6 +290,16 @@ class X(RestPlatform[XSettings]):
 
         account = "x", self.server, self.destination.account_id
         return PostIndex(self.services, account, list_posts, look_up)
+
+    def _timeline_reaches(self, time: float) -> bool:
+        """Whether the timeline lacks no post since then: it has an older one, or all there are."""
+        path = f"/users/{self.destination.account_id}/tweets"
+        query = {"max_results": "5", "tweet.fields": "created_at", "end_time": iso(time + 1)}
+        if self.get(path, _Timeline, **query).data:
+            return True
+        me = self.get("/users/me", _Answer, **{"user.fields": "public_metrics"}).data
+        total = me.public_metrics.tweet_count, me.public_metrics.post_count
+        return any(each is not None and each < TIMELINE_REACH for each in total)
 
     def _timeline(self, **bounds: str) -> list[_Post]:
         path = f"/users/{self.destination.account_id}/tweets"
