@@ -69,6 +69,18 @@ def test_an_article_is_moved_reposted_and_retracted_by_its_title(postonce, sandb
     assert there(sandbox, "Kettle") == [0, 0, 0]
 
 
+def test_a_repost_says_where_its_number_was_used_before(postonce, sandbox, sent):
+    name = sent("Twice mended")
+    postonce("repost", name, "--to", "chat")
+    postonce("retract", name)
+    partly = postonce("repost", name)
+    assert there(sandbox, "Twice mended") == [0, 1, 0]
+    assert "Repost 1 was asked for before on chat." in partly.out
+
+    assert postonce(*partly.out.rpartition(": postonce ")[2].split()).status == 0
+    assert there(sandbox, "Twice mended") == [1, 1, 0]
+
+
 def test_a_skip_can_be_taken_back_and_is_refused_for_what_is_published(postonce, sent):
     name = sent("Second thoughts")
 

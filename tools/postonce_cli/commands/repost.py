@@ -26,10 +26,14 @@ def run(args: Namespace) -> int:
     with working("Posting it again"):
         decided = client.repost(name, to=to, number=args.number)
     report(decided, args)
-    if not (decided.effects or args.json):
+    if decided.unchanged and not args.json:
         article = decided.unchanged[0].article
         following = 1 + max(effect.repost for effect in client.lookup(article))
+        where = ""
+        if decided.effects:  # Only some destinations had this number already.
+            to = sorted({effect.destination for effect in decided.unchanged})
+            where = f" on {', '.join(to)}"
         only = ["--to", ",".join(to)] if to else []
         command = join(["postonce", "repost", name, *only, "--number", str(following)])
-        say(f"Repost {args.number} was asked for before. To post it once more: {command}")
+        say(f"Repost {args.number} was asked for before{where}. To post it once more: {command}")
     return int(decided.needs_attention or any(each.effect.needs_attention for each in decided.left))
