@@ -199,6 +199,10 @@ def test_dropping_after_frees_the_followers_at_the_back_of_a_line(stack):
     stocked(stack, then=FOLLOWER).configure(chat=DAILY, then="slack")
     stack.ingest()
     stack.tick()
+    assert order(stack, "slack") == list(range(5))
+    held = {each.key: each.version for each in stack.effects() if each.released_by_config}
+    stack.invoke("publish", {"action": "resolve-all", "decision": "approve", "versions": held})
+    stack.tick()
     assert order(stack, "slack") == list(range(12))
 
 
