@@ -140,6 +140,22 @@ def test_a_blind_platform_asks_about_everything_unsent(stack, person, platform):
     assert (len(stack.posts(platform)), person.kinds()) == (2, [])
 
 
+def test_a_failed_post_that_was_sent_in_the_gap_is_asked_about_when_retried(stack, person):
+    configure(stack, "telegram")
+    stack.submit()
+    stack.fault("telegram", "rejected")
+    stack.settle()
+    assert stack.effect().state == "failed"
+    backup = back_up(stack)
+    stack.resolve(stack.effect(), "retry")
+    stack.settle()
+    switch_to(stack, backup)
+    assert person.paste("postonce recover; postonce resume")[-1] == 0
+    stack.resolve(stack.effect(), "retry")
+    stack.settle()
+    assert (len(stack.posts("telegram")), person.kinds()) == (1, ["question"])
+
+
 @pytest.mark.parametrize("dated", [True, False])
 def test_a_feed_entry_from_the_gap_is_not_announced_twice(stack, person, dated):
     stack.serve_feed(FEED, [])

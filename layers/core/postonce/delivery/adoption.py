@@ -14,6 +14,7 @@ from postonce.delivery.attempt import Attempt
 from postonce.model import correcting, transitions
 from postonce.model.effect import IN_LINE, Effect
 from postonce.model.outcomes import (
+    MaybeForgotten,
     Mention,
     NeedsPerson,
     NotYet,
@@ -185,7 +186,7 @@ def _doubt_after_restore(attempt: Attempt) -> None:
     dated = None if effect.repost else effect.dated
     undated_lately = dated is None and effect.created_at < restored_at + RESTORE_DOUBT
     if undated_lately or min(dated or effect.created_at, effect.created_at) < restored_at:
-        raise NeedsPerson(
+        raise MaybeForgotten(
             "The ledger was restored and may have forgotten this post, and the platform cannot be"
             f" read. Look at {attempt.where_to_look()}",
             look_at=attempt.where_to_look(),

@@ -46,6 +46,7 @@ def _finding(ledger: Ledger, snapshot: Snapshot, lane: str, missed: list[Missed]
         title=f"{counted(len(lacking), 'article')} did not go to {where.name}, which would take"
         f" {'them' if lacking[1:] else 'it'} now",
         detail=f"It was out of the config, or had other filters, when these came: {titles}"
-        f"{' and more' if lacking[MOST_TITLES:] else ''}. This is listed for a week.",
+        f"{' and more' if lacking[MOST_TITLES:] else ''}. Only recent articles were checked."
+        " This is listed for a week.",
         fixes=tuple(fixes),
     )

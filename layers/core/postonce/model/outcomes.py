@@ -107,6 +107,12 @@ class OutOfReach(NeedsPerson):
     code = Code.OUT_OF_REACH
 
 
+class MaybeForgotten(NeedsPerson):
+    """A restored ledger may lack the post, and the platform cannot be read."""
+
+    code = Code.RESTORED
+
+
 class Gone(PermanentlyRejected):
     """The post that was to be edited has been deleted."""
 

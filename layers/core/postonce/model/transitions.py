@@ -407,8 +407,9 @@ def said_not_posted(effect: Effect, now: float) -> Change:
 
 
 def retried(effect: Effect, now: float) -> Change:
-    """Start again at the first part without a receipt, past the filters and a restore's doubt."""
-    fresh = _waiving(effect, "filters", "restore")
+    """Start again at the first part without a receipt, past the filters and a check that asked."""
+    fresh = _waiving(effect, "filters")
+    fresh = _waiving(fresh, "restore") if effect.code is Code.RESTORED else fresh
     fresh = _waiving(fresh, "reach") if effect.code is Code.OUT_OF_REACH else fresh
     others = (*effect.ruled_out, *(post.id for post in effect.mentions))
     duplicates = effect.duplicates if effect.posts else ()
