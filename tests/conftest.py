@@ -1,6 +1,7 @@
 """No test, and no process that a test starts, can find real AWS credentials."""
 
 import os
+import signal
 
 for name in [name for name in os.environ if name.startswith(("AWS_", "POSTONCE_"))]:
     del os.environ[name]
@@ -14,6 +15,9 @@ os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
     SAM_CLI_TELEMETRY="0",
 )
+
+# A shell's background job ignores Ctrl-C, and so would the processes that tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 pytest_plugins = ["tests.support.harness"]
 

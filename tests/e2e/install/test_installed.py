@@ -60,7 +60,8 @@ def postonce(request, repository, tmp_path_factory):
 def test_the_readmes_first_screen_installs_and_makes_a_local_project(repository, tmp_path):
     require("uv", "it installs postonce")
     first_screen = (repository / "README.md").read_text().partition("\n![")[0]
-    install, init = first_screen.split("```sh\n")[-1].splitlines()[:2]
+    install, *others = first_screen.split("```sh\n")[-1].splitlines()
+    (init,) = (line for line in others if line.startswith("postonce init"))
     places = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
     run("sh", "-c", install, cwd=repository, **places)
     user = LocalProject(tmp_path).environment
