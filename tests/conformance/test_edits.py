@@ -149,6 +149,19 @@ def test_a_post_that_somebody_has_changed_is_asked_about(case):
 
 
 @editing
+def test_retracted_means_removed_before_lists_show_its_edit(case):
+    publish(case)
+    case.stand_in.lag_seconds = 2 * HOUR
+    case.stack.advance(2 * HOUR)
+    edit(case, "enough")
+    case.stack.tick()
+    assert says(case, "enough")
+    case.stack.retract(case.effect)
+    case.stack.settle()
+    assert [post.removed for post in case.posts] == [case.effect.state == "retracted"]
+
+
+@editing
 def test_an_edit_does_not_bring_back_a_deleted_post(case):
     publish(case)
     case.stand_in.remove(case.posts[0])

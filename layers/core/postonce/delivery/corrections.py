@@ -142,7 +142,7 @@ def _prepared(attempt: Attempt, edit: Edit) -> Edit:
     """Return the edit with the ids of what it needs on the platform, such as a new cover."""
     platform, media = attempt.check_account(), attempt.run.media_for(attempt.effect.source)
     if not platform.sets_more_than_words(edit.payload):
-        return edit
+        return amended(edit, payload=platform.prepare_edit(edit.job, edit.payload))
     try:
         images, _ = media.images(edit.job.article, attempt.destination, platform.live_style())
     except CannotCompose as error:

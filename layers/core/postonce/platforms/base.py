@@ -392,9 +392,10 @@ class Platform[D: Destination](ABC):
         return {}
 
     def prepare_edit(self, job: Job, payload: Payload) -> Payload:
-        """Upload what an edit that `sets_more_than_words` needs, and return it with the ids.
+        """Upload what an edit needs, and return it with the ids.
 
-        It runs once the edit is allowed, and `job.images` are the new revision's.
+        It runs once the edit is allowed, and `job.saved` is stored before the edit is sent. If the
+        edit `sets_more_than_words`, `job.images` are the new revision's.
         """
         return payload
 

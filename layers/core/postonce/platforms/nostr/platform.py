@@ -57,6 +57,7 @@ STORED = "stored"
 # Clients turn these into a mention or an embedded note, with or without `nostr:` before them.
 # One that is part of a web address is left alone.
 _REFERENCE = re.compile(r"(?<![/=])n(?:pub|profile|ote|event|addr)(?=1[a-z0-9]{20})", re.I)
+_EDITS_KEPT = 10
 _KEPT_TAGS = ("d", "published_at")
 """What every version of a long-form article has alike."""
 _MOST_RETRYABLE_FIRST = (Throttled, Unavailable, Unauthorized, PermanentlyRejected)
@@ -224,6 +225,12 @@ class Nostr(Platform[NostrDestination]):
     def edits_differ(self, one: Payload, other: Payload) -> bool:
         return self.words_in(one) != self.words_in(other)
 
+    def prepare_edit(self, job: Job, payload: Payload) -> Payload:
+        """Keep the event's id for a retraction, which may come before the relays list it."""
+        ids = [*job.saved.get("edits", "").split(), payload["id"]]
+        job.saved["edits"] = " ".join(ids[-_EDITS_KEPT:])
+        return payload
+
     def send_edit(self, job: Job, receipt: Receipt, payload: Payload) -> Outcome:
         return self.send(job, payload)
 
@@ -244,7 +251,8 @@ class Nostr(Platform[NostrDestination]):
         now = self.services.clock.now()
         if address and "address" in job.saved:
             edits = [event for event, _ in self._versions(address) if event.id != receipt.id]
-            tags += [["e", event.id] for event in edits]
+            ids = [*(event.id for event in edits), *job.saved.get("edits", "").split()]
+            tags += [["e", each] for each in dict.fromkeys(ids)]
             now = max([now, *(event.created_at for event in edits)])
         match self._broadcast(self._author.sign(kind=DELETION, tags=tags, content="", at=now)):
             case NothingWritten(problem):
