@@ -41,6 +41,21 @@ def test_a_skip_stops_what_waits_or_is_in_doubt_and_names_what_is_published(stac
     assert [len(stack.posts(each)) for each in ("slack", "mastodon", "bluesky")] == [1, 2, 0]
 
 
+def test_an_unskip_that_races_with_an_edit_does_not_keep_the_older_words(stack):
+    stack.configure(HELD, later=LATER)
+    stack.submit(title="Once is enuogh")
+    stack.decide("skip")
+
+    def edit_first(when, name, request):
+        if (when, name) == ("before", "dynamodb.transact_write_items"):
+            stack.hook = None
+            stack.meanwhile(stack.submit)
+
+    stack.hook = edit_first
+    stack.decide("unskip")
+    assert (stack.effect().state, stack.effect().title) == ("held", ARTICLE["title"])
+
+
 def test_a_replayed_skip_does_not_undo_the_way_back(stack):
     stack.configure(later=LATER)
     stack.submit()

@@ -38,6 +38,8 @@ def in_step(effect: Effect, record: ArticleRecord, now: float) -> Change | None:
     match effect.state:
         case "skipped" if effect.parked and effect.code in (Code.FILTERED, Code.NO_LINK) and edited:
             return transitions.revived(current, record.hold, now)  # The writer looks again.
+        case "skipped" if effect.code is Code.SKIPPED:
+            change = Change(current)  # An `unskip` that has read the older record then fails.
         case "skipped" | "retracted":
             return None
         case "held":
