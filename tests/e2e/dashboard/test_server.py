@@ -139,6 +139,19 @@ def test_one_button_answers_for_a_whole_mailing(stack, client):
     assert len(stack.posts("email")) == 2
 
 
+def test_one_button_answers_for_all_that_a_config_edit_released(stack, client):
+    stack.configure(it={"platform": "slack", "per_day": 1, "at": "09:00"})
+    stack.submit(*articles(9))
+    stack.run()
+    stack.configure(it="slack")
+    stack.run()
+    stack.settle()
+    assert len(stack.posts("slack")) == 5
+    press(client, read(client), "approve")
+    stack.settle()
+    assert len(stack.posts("slack")) == 9
+
+
 def test_an_effect_s_page_has_its_timeline_and_can_retract_it(stack, client):
     stack.configure(it="mastodon")
     lose_answer(stack, "mastodon")

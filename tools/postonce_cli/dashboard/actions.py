@@ -28,7 +28,7 @@ def decide(view: View, form: Form) -> Outcome:
     seen = {key: _version(version) for version, _, key in (each.partition(" ") for each in lines)}
     if not seen:
         return Outcome(error="Tick at least one destination.")
-    if form["decision"] in ("skip-alone", "unskip", "move", "now") or _is_mailing(view, form, seen):
+    if form["decision"] in ("skip-alone", "unskip", "move", "now") or _is_for_all(view, form, seen):
         return _decide_together(view.client, form, seen)
     keys, errors = list(seen), []
     for key, version in seen.items():
@@ -66,11 +66,13 @@ def worded(error: InputError | Failure) -> str:
     return re.sub(r"^(decision|url|key|article|to|when): (.)", lambda m: m[2].upper(), str(error))
 
 
-def _is_mailing(view: View, form: Form, seen: dict[str, int]) -> bool:
-    """Whether the form answers a question about several recipients, which takes one request."""
+def _is_for_all(view: View, form: Form, seen: dict[str, int]) -> bool:
+    """Whether the form answers for a mailing or a released stock, which takes one request."""
     if len(seen) == 1 or form["decision"] not in FOR_SEVERAL or form.get("url", "").strip():
         return False
     effects = view.client.effects(seen)
+    if len({each.article for each in effects}) > 1:
+        return all(each.released_by_config for each in effects)
     of_one = len({(each.lane, each.article, each.occurrence) for each in effects}) == 1
     return of_one and not any(e.state == "held" or e.uncorrected or e.postdated for e in effects)
 

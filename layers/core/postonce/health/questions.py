@@ -96,6 +96,7 @@ def _for_whole_stock(found: Finding, effects: list[Effect]) -> Finding:
         id=f"held:{first.lane}:{first.code}",
         title=f"{first.destination} has {stock} held back after an edit of the config",
         fixes=mailing_fixes(effects),
+        effects=tuple(Seen(effect.key, effect.version) for effect in effects),
     )
 
 
