@@ -155,6 +155,8 @@ class Checks:
         if intent is None or rejected or meddled:
             return
         match world.recovery(effect.lane):
+            case Repeatable() if self._is_linked_by_another(effect):
+                pass
             case Repeatable(window):
                 if window is None or world.actor.now() < intent.first_at + window:
                     fail("a repeatable write asks nothing in its window", effect)
@@ -162,6 +164,13 @@ class Checks:
                 could_read = not world.actor.troubled and effect.lane not in self.unreadable
                 if could_read and self._shows(effect):
                     fail("a post that can be read is not asked about", effect)
+
+    def _is_linked_by_another(self, effect):
+        """Whether the question is about a person's post on the account that links to the story."""
+        urls = self.stories[subject_of(effect)[2]].urls
+        theirs = (text for post, text in self.others_posts if post.account == effect.target)
+        linked = any(url in text for text in theirs for url in urls)
+        return linked and effect.reason.startswith("It was not sent again")
 
     def _shows(self, effect):
         landing = self.parts_posted(effect).get(effect.intent.part)

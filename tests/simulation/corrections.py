@@ -82,6 +82,7 @@ class Corrections:
         if effect.uncorrected.code is Code.CHANGED_THERE:
             post = self._checks.parts_posted(effect)[0].post
             if BY_HAND not in "".join((post.text, *post.earlier_texts)):
+                self._checks.excuses.asked_about_own_words(effect)
                 fail("only a changed post is asked about", effect)
             if self._random.random() < 0.6:
                 self._may_overwrite.add(effect.key)
@@ -119,6 +120,8 @@ class Corrections:
         ):
             fail("only approved words are sent", post.text)
         went_back = revision_in(post.text) < revision_in(before)
+        if went_back:
+            self._checks.excuses.went_back(key)
         if went_back and self._checks.only_article(self._world.effects[key]):
             self._checks.excuses.overwritten()
             fail("no older revision replaces a newer one", post.text)

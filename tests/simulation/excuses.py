@@ -41,6 +41,8 @@ class Excuses:
     """Each method returns if it has no excuse, and its caller then fails the seed."""
 
     def __init__(self, world):
+        self._put_back = set()
+        """The keys of effects whose post a late edit has given older words."""
         self._world = world
         self._resent, self._warned = set(), set()
         self._sent_at, self._released_at = {}, {}
@@ -104,6 +106,13 @@ class Excuses:
 
     def overwritten(self):
         _excuse_if(self._world.landing_late, LATE_AFTER_CORRECTION)
+
+    def went_back(self, key):
+        if self._world.landing_late:
+            self._put_back.add(key)
+
+    def asked_about_own_words(self, effect):
+        _excuse_if(effect.key in self._put_back, LATE_AFTER_CORRECTION)
 
     def left_uncorrected(self, effect, landing):
         at = self._taken_for_deleted_at.get(effect.key)
