@@ -120,8 +120,7 @@ class Corrections:
         ):
             fail("only approved words are sent", post.text)
         went_back = revision_in(post.text) < revision_in(before)
-        if went_back:
-            self._checks.excuses.went_back(key)
+        self._checks.excuses.edited(key, went_back=went_back)
         if went_back and self._checks.only_article(self._world.effects[key]):
             self._checks.excuses.overwritten()
             fail("no older revision replaces a newer one", post.text)

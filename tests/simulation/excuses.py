@@ -107,8 +107,9 @@ class Excuses:
     def overwritten(self):
         _excuse_if(self._world.landing_late, LATE_AFTER_CORRECTION)
 
-    def went_back(self, key):
-        if self._world.landing_late:
+    def edited(self, key, *, went_back):
+        self._put_back.discard(key)
+        if went_back and self._world.landing_late:
             self._put_back.add(key)
 
     def asked_about_own_words(self, effect):
