@@ -19,6 +19,7 @@ FEED = "https://blog.example/feed.json"
 FIRST_OPENING = START + 21 * 3600
 MOST_CALLS = 150
 RECIPIENTS = 1000
+A_FEW_CALLS = 10
 FEWEST_CALLS = RECIPIENTS // 100 + 2 * RECIPIENTS // 100
 """To read each recipient's effect, and write it with its history entry, at 100 items a call."""
 
@@ -62,7 +63,7 @@ def _figures():
         f" takes {len(edit.aws)} calls, and one answer for all {len(answer.aws)}, where DynamoDB's"
         f" batch sizes allow no fewer than {FEWEST_CALLS}",
         "no other post is delayed; an edit or an answer in a few calls",
-        max(len(edit.aws), len(answer.aws)) <= RECIPIENTS // 20,
+        max(len(edit.aws), len(answer.aws)) <= A_FEW_CALLS,
     )
 
 
