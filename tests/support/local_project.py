@@ -71,12 +71,12 @@ class LocalProject:
             "XDG_DATA_HOME": str(self.user / "data"),
             "XDG_STATE_HOME": str(self.user / "state"),
         }
-        self._python, self._shift, self._shifted = python, root / "shift", 0
+        self._python, self._shift, self.shifted = python, root / "shift", 0
 
     def move_clock(self, seconds):
-        self._shifted += seconds
+        self.shifted += seconds
         draft = self._shift.with_suffix(".new")
-        draft.write_text(str(self._shifted))
+        draft.write_text(str(self.shifted))
         draft.replace(self._shift)
 
     def start(self, *words, **options):

@@ -8,7 +8,10 @@ import sys
 import tempfile
 from collections import Counter
 from contextlib import closing
+from datetime import datetime, timedelta
 from pathlib import Path
+
+import httpx
 
 from tests.support.local_project import Blog, LocalProject
 from tests.support.lossy_proxy import MISHAPS, LossyProxy
@@ -18,10 +21,31 @@ from tests.support.storm import Storm
 TEXTS = ["{title}, first", "{title}, second"]
 
 
+class InStepProxy(LossyProxy):
+    """Dates each post by the project's moved clock, since snac's own cannot be moved with it."""
+
+    def __init__(self, upstream, project):
+        super().__init__(upstream, is_post)
+        self._project, self._shifts = project, {}
+
+    def _forward(self, request):
+        shift, answer = self._project.shifted, super()._forward(request)
+        if not (answer.is_success and b'"created_at"' in answer.content):
+            return answer
+        body = answer.json()
+        if is_post(request):
+            self._shifts[body["url"]] = timedelta(seconds=shift)
+        for status in body if isinstance(body, list) else [body]:
+            if moved := self._shifts.get(status.get("url")):
+                dated = datetime.fromisoformat(status["created_at"])
+                status["created_at"] = (dated + moved).isoformat()
+        return httpx.Response(answer.status_code, json=body)
+
+
 def run(snac, folder, *, each, kills, seed):
     """What was done and counted, and every violation. Questions are answered from the server."""
     user, project, blog = snac.new_user(), LocalProject(folder), Blog()
-    with closing(blog.server), LossyProxy(snac.url, is_post) as proxy:
+    with closing(blog.server), InStepProxy(snac.url, project) as proxy:
         blog.publish()
         project("init", "--local", "--feed", blog.feed, "--to", "mastodon", "--server", proxy.url)
         project.config.write_text(f"{project.config.read_text()}text = {TEXTS}\n")
