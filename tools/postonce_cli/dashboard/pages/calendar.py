@@ -8,6 +8,7 @@ from typing import Any
 from werkzeug.exceptions import BadRequest
 
 from postonce.model.effect import Effect
+from postonce_cli.dashboard.paging import page_start
 from postonce_cli.dashboard.view import Cell, View
 from postonce_client.catalogue import Catalogue, Listed
 
@@ -49,7 +50,7 @@ def calendar(
         for effect in cell.effects
     ]
     timeless = [each for each in listed if any(_has_no_time(view, e, to) for e in each.effects)]
-    start = min(max(skipped, 0), max(len(timeless) - 1, 0)) // TIMELESS * TIMELESS
+    start = page_start(skipped, len(timeless), TIMELESS)
     return {
         "to": to,
         "chosen": chosen,

@@ -8,6 +8,7 @@ from typing import Any
 from postonce.health.findings import Finding, Fix, postonce
 from postonce_cli.dashboard import questions
 from postonce_cli.dashboard.pages import articles, calendar
+from postonce_cli.dashboard.paging import page_start
 from postonce_cli.dashboard.view import View
 from postonce_client.catalogue import Catalogue
 from postonce_client.errors import Failure
@@ -36,7 +37,7 @@ def overview(view: View, catalogue: Catalogue, skipped: int) -> dict[str, Any]:
             Finding(id="idle", kind="more", title=title, detail=view.idle.text, fixes=fixes)
         )
     asked = [finding for finding in findings if finding.effects]
-    start = min(max(skipped, 0), max(len(asked) - 1, 0)) // QUESTIONS * QUESTIONS
+    start = page_start(skipped, len(asked), QUESTIONS)
     shown = [
         (finding, view.client.effects(each.key for each in finding.effects))
         for finding in asked[start : start + QUESTIONS]
